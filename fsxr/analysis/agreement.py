@@ -1,9 +1,8 @@
 """How alike whole rankings are, without a threshold."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
-import numpy as np
 import xarray as xr
 
 from fsxr.analysis.comparing import check_replicates, check_total, sides_of
@@ -11,9 +10,8 @@ from fsxr.analysis.inputs import check_ranks
 from fsxr.errors import InputError, positive_number
 from fsxr.lazy import each, names
 from fsxr.measures import index_names
-from fsxr.measures.whole import PERSISTENCE, WHOLE, whole_indices
-
-Measure = Callable[[np.ndarray], np.ndarray]
+from fsxr.measures.limits import check_work
+from fsxr.measures.whole import PERSISTENCE, WHOLE, whole_matrices, whole_means
 
 
 def rank_similarity(
@@ -47,8 +45,10 @@ def rank_similarity(
     [0.83, 0.4, 0.33]
     """
     check_ranks(ranks, "ranker")
-    (measure, labels), sides = _measure(ranks, indices, persistence), sides_of(ranks)
-    cube = each("rank_similarity", measure, ranks, ("ranker", "feature"), sides | {"index": labels})
+    chosen, sides = _checked(ranks, "ranker", indices, persistence), sides_of(ranks)
+    matrices = partial(whole_matrices, indices=chosen, persistence=persistence)
+    gives = sides | {"index": names(chosen)}
+    cube = each("rank_similarity", matrices, ranks, ("ranker", "feature"), gives)
     return cube.transpose(*sides, ...)
 
 
@@ -59,6 +59,8 @@ def rank_stability(
     persistence: float = PERSISTENCE,
 ) -> xr.DataArray:
     """The indices of `rank_similarity`, averaged over all pairs of replicates.
+
+    Only ``kendall`` needs every pair, so with hundreds of replicates it takes nearly all the time.
 
     Returns
     -------
@@ -73,20 +75,19 @@ def rank_stability(
     """
     check_ranks(ranks, "replicate")
     check_replicates(ranks)
-    measure, labels = _measure(ranks, indices, persistence)
-    mean = partial(_mean_over_pairs, measure)
-    return each("rank_stability", mean, ranks, ("replicate", "feature"), {"index": labels})
+    chosen = _checked(ranks, "replicate", indices, persistence)
+    means = partial(whole_means, indices=chosen, persistence=persistence)
+    return each("rank_stability", means, ranks, ("replicate", "feature"), {"index": names(chosen)})
 
 
-def _measure(
-    ranks: xr.DataArray, indices: str | Iterable[str] | None, persistence: float
-) -> tuple[Measure, np.ndarray]:
+def _checked(
+    ranks: xr.DataArray, dim: str, indices: str | Iterable[str] | None, persistence: float
+) -> list[str]:
+    """The indices to compare the rankings along a dim by."""
     chosen = index_names(indices, known=list(WHOLE), default=list(WHOLE))
     check_total(ranks, chosen)
     if positive_number("persistence", persistence, most=1) == 1:
         raise InputError("persistence must be below 1, such as 0.98.")
-    return partial(whole_indices, indices=chosen, persistence=persistence), names(chosen)
-
-
-def _mean_over_pairs(measure: Measure, ranks: np.ndarray) -> np.ndarray:
-    return measure(ranks)[np.triu_indices(len(ranks), 1)].mean(axis=0)
+    if "kendall" in chosen:
+        check_work("kendall", ranks.size, ranks.sizes[dim], ranks.sizes["feature"])
+    return chosen

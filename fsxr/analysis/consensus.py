@@ -14,6 +14,7 @@ from fsxr.analysis.inputs import top_for
 from fsxr.errors import InputError, listed, look_up, unknown
 from fsxr.lazy import each
 from fsxr.measures.aggregation import RULES, aggregate
+from fsxr.measures.limits import check_matrix
 
 Weights = str | tuple[float, ...]
 
@@ -85,6 +86,8 @@ def checked_weights(weights: Any, labels: pd.Index) -> Weights:
     if weights is None or isinstance(weights, str):
         if weights not in (None, "equal", "diverse"):
             raise unknown("weights", weights, ["equal", "diverse"])
+        if weights == "diverse":
+            check_matrix("weights='diverse'", len(labels))
         return weights or "equal"
     if isinstance(weights, xr.DataArray) and weights.ndim == 1 and weights.indexes:
         weights = weights.to_series()

@@ -6,9 +6,8 @@ import numpy as np
 import xarray as xr
 
 from fsxr.analysis.comparing import check_subsets, sides_of, top_of
-from fsxr.kernels.ranks import shared_ranks
+from fsxr.kernels.ranks import memberships, shared_ranks
 from fsxr.lazy import each
-from fsxr.measures.aggregation import picks_of
 from fsxr.measures.whole import cosines
 
 _RIDGE = 1e-6  # makes rankers with the same top share their weight equally
@@ -47,7 +46,14 @@ def redundancy(ranks: xr.DataArray, top: int | None = None) -> xr.DataArray:
 
 
 def _redundancy(ranks: np.ndarray, top: int | None) -> np.ndarray:
-    return cosines(picks_of(ranks, top))
+    return cosines(_picks(ranks, top))
+
+
+def _picks(ranks: np.ndarray, top: int | None) -> np.ndarray:
+    """(row, feature): memberships of the top. A mask is its own top."""
+    if ranks.dtype == bool:
+        return ranks.astype(float)
+    return memberships(ranks, np.array([top]))[:, 0]
 
 
 def diversity_weights(scores: np.ndarray, top: int) -> np.ndarray:
@@ -65,7 +71,7 @@ def weights_of_ranks(ranks: np.ndarray, top: int | None) -> np.ndarray:
     numbers: dict[bytes, int] = {}
     kinds = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in ranks])
     _, firsts, copies = np.unique(kinds, return_index=True, return_counts=True)
-    return (_least_redundant(picks_of(ranks[firsts], top)) / copies)[kinds]
+    return (_least_redundant(_picks(ranks[firsts], top)) / copies)[kinds]
 
 
 def _least_redundant(picks: np.ndarray) -> np.ndarray:

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from fsxr.analysis.comparing import check_total, indices_for, lazy_links, steps_for
+from fsxr.analysis.comparing import check_total, indices_for, is_mask, lazy_links, steps_for
 from fsxr.analysis.inputs import Thresholds
 from fsxr.errors import InputError, positive_number
 from fsxr.lazy import coords_without, each, labelled, names
-from fsxr.measures import BOUNDS, interval, mean_over_pairs
+from fsxr.measures import BOUNDS, PAIRWISE, interval, mean_over_pairs
 from fsxr.measures.correlated import MIN_CORRELATION, Links
+from fsxr.measures.indices import NONLINEAR
+from fsxr.measures.limits import check_matrix, check_work
 from fsxr.measures.uncertainty import QUANTITIES, contributions, paired_test, unpaired_test
 
 _CORE = ("replicate", "feature")
@@ -59,6 +61,7 @@ def stability(
     (k, steps), indices = steps_for(ranks, thresholds, "replicate"), indices_for(ranks, indices)
     if not (isinstance(penalty, Real) and penalty >= 0):
         raise InputError(f"penalty must be a number of at least 0, not {penalty!r}.")
+    _check_pairs(ranks, indices, len(k))
     return each(
         "stability",
         partial(_stability, k, indices, penalty),
@@ -67,6 +70,16 @@ def stability(
         gives={**steps, "index": names(indices)},
         needs=lazy_links(ranks, indices, data, min_correlation),
     )
+
+
+def _check_pairs(ranks: xr.DataArray, indices: list[str], steps: int) -> None:
+    """Refuse too many replicates for the indices that need every pair of them."""
+    replicates, features = ranks.sizes["replicate"], ranks.sizes["feature"]
+    if "zucknick" in indices:
+        check_matrix("'zucknick'", replicates)
+    for name in indices:
+        if name in (PAIRWISE if is_mask(ranks) else NONLINEAR):
+            check_work(name, ranks.size, replicates, features, steps)
 
 
 def _stability(

@@ -22,6 +22,8 @@ _POOLED: dict[str, Callable[[Subsets], np.ndarray]] = {
 
 INDICES = (*FORMULAS, *_POOLED)
 PAIRWISE = (*FORMULAS, "zucknick")  # those that compare two subsets, as similarity does
+# Their mean over pairs does not follow from the mean overlap.
+NONLINEAR = (*(name for name, formula in FORMULAS.items() if not formula.is_linear), "zucknick")
 NEEDS_DATA = ("zucknick", "sechidis")
 # These ignore the features that no subset holds, so they need not know how many there are.
 WITHOUT_TOTAL = ("overlap", "jaccard", "dice", "ochiai", "novovicova", "zucknick")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsxr.kernels.overlap import Cuts, mean_overlap, members, overlap_with_rest, overlaps, sizes
+from fsxr.measures.loops import tally
 from fsxr.measures.pairs import ratio
 
 
@@ -65,22 +66,23 @@ class Subsets:
         """A function of the memberships, (row, feature)."""
         return np.array([function(members(self.cuts, t)) for t in range(len(self.mean_size))])
 
+    def tallies(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """At each threshold: each feature's votes, and its chance of having none."""
+        return (tally(self.cuts, t) for t in range(len(self.mean_size)))
+
 
 def nogueira(subsets: Subsets) -> np.ndarray:
     return 1 - ratio(subsets.variance, subsets.chance_variance)
 
 
 def novovicova(subsets: Subsets) -> np.ndarray:
-    def concentration(picks: np.ndarray) -> Any:
-        votes = picks.sum(axis=0)
-        return votes @ np.log2(np.maximum(votes, 1))  # ties can give less than one vote
-
-    most = subsets.sizes.sum(axis=0) * np.log2(subsets.count)
-    return ratio(subsets.at_each_threshold(concentration), most)
+    # Ties can give a feature less than one vote.
+    concentration = [votes @ np.log2(np.maximum(votes, 1)) for votes, _ in subsets.tallies()]
+    return ratio(np.array(concentration), subsets.sizes.sum(axis=0) * np.log2(subsets.count))
 
 
 def davis(subsets: Subsets) -> np.ndarray:
-    ever_picked = subsets.at_each_threshold(lambda picks: (1 - (1 - picks).prod(axis=0)).sum())
+    ever_picked = np.array([(1 - missed).sum() for _, missed in subsets.tallies()])
     cost = subsets.penalty * np.median(subsets.sizes, axis=0) / subsets.features
     return np.maximum(0, ratio(subsets.mean_size, ever_picked) - cost)
 

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import fsxr
 from fsxr.analysis.diversity import diversity_weights
+from fsxr.measures import aggregation
 from fsxr.measures.aggregation import RULES
 
 SCORES = np.random.default_rng(0).integers(0, 12, (4, 30))
@@ -29,6 +30,15 @@ def test_rules_use_mid_ranks(ranked):
 def test_a_weight_repeats_a_ranking(ranked, rule):
     weighted = fsxr.consensus(ranked(SCORES, "ranker"), rule, weights=[3, 0, 1, 2])
     assert_allclose(weighted, fsxr.consensus(ranked(SCORES[[0, 0, 0, 2, 3, 3]], "ranker"), rule))
+
+
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("weights", ["equal", [1, 2, 3, 4]])
+def test_neither_strips_nor_the_type_of_ranks_change_a_rule(ranked, monkeypatch, rule, weights):
+    ranks = ranked(SCORES, "ranker")
+    whole = fsxr.consensus(ranks, rule, weights=weights, top=7).values
+    monkeypatch.setattr(aggregation, "_STRIP", 1)
+    assert_allclose(fsxr.consensus(ranks.astype(np.uint8), rule, weights=weights, top=7), whole)
 
 
 def test_weights_go_by_name_and_have_no_scale(ranked):

@@ -2,6 +2,7 @@ import tracemalloc
 from itertools import combinations, permutations
 
 import dask
+import dask.array
 import numpy as np
 import pytest
 import scipy.sparse
@@ -11,8 +12,9 @@ from numpy.testing import assert_allclose
 
 import fsxr
 from fsxr.kernels.overlap import cut, members, overlap_with_rest
-from fsxr.kernels.ranks import memberships, shared_ranks
+from fsxr.kernels.ranks import as_rows, memberships, shared_ranks
 from fsxr.measures import INDICES, NEEDS_DATA, PAIRWISE, correlated
+from fsxr.measures.loops import concordance, tally
 from fsxr.training import Matrix
 
 
@@ -29,6 +31,15 @@ def test_kernels_match_products_of_memberships(seed):
     picks, cuts = memberships(ranks, k), cut(ranks, k)
     assert_allclose(np.stack([members(cuts, t) for t in range(len(k))], 1), picks)
     assert_allclose(overlap_with_rest(cuts), (picks * (picks.sum(0) - picks)).sum(-1), atol=1e-9)
+    tallies = np.stack([tally(cuts, t) for t in range(len(k))], 1)
+    assert_allclose(tallies, [picks.sum(0), (1 - picks).prod(0)], atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_concordance_counts_every_pair_of_features(seed):
+    ranks = as_rows(shared_ranks(tied_scores(seed, 4, [1, 2, 16, 33, 200][seed % 5])))
+    signs = np.sign(ranks[:, :, None] - ranks[:, None, :])
+    assert_allclose(concordance(ranks[0], ranks), (signs[0] * signs).sum(axis=(1, 2)) / 2)
 
 
 @pytest.mark.parametrize("lazy", [False, True])
@@ -135,6 +146,38 @@ def test_whole_rankings(ranked, p):
     assert_allclose(cube[0, 0], 1)
     stability = fsxr.rank_stability(ranks.rename(ranker="replicate"), persistence=0.8)
     assert_allclose(stability, fsxr.mean_similarity(cube))
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_rank_stability_is_the_mean_of_the_pairs_with_a_row_of_ties(ranked, count):
+    scores = tied_scores(4, count, 50)
+    scores[1] = 0
+    ranks = ranked(scores, "ranker")
+    pairs = fsxr.rank_similarity(ranks).values[np.triu_indices(count, 1)]
+    assert_allclose(fsxr.rank_stability(ranks.rename(ranker="replicate")), pairs.mean(axis=0))
+
+
+def test_hours_of_pairs_are_refused_at_once_and_linear_indices_are_not():
+    def lazy(replicates, features):
+        values = dask.array.ones((replicates, features), dtype=np.int32, chunks=-1)
+        return xr.DataArray(values, dims=("replicate", "feature"))
+
+    huge, data = lazy(20_000, 100_000), fsxr.as_dataset(np.eye(4, 9), [0, 0, 1, 1])
+    with dask.config.set(scheduler=lambda *_, **__: pytest.fail("computed")):
+        for call, message in [
+            (lambda: fsxr.rank_stability(huge), "'kendall'.*hours"),
+            (lambda: fsxr.rank_similarity(huge.rename(replicate="ranker")), "'kendall'.*hours"),
+            (lambda: fsxr.stability(huge), "'jaccard'.*hours"),
+            (lambda: fsxr.stability(huge < 5, None, "kuncheva"), "'kuncheva'.*'nogueira'"),
+            (lambda: fsxr.stability(huge[:4000], None, "zucknick"), "'zucknick'.*hours"),
+            (lambda: fsxr.stability(lazy(5001, 9), 2, "zucknick", data=data), "at most 5,000"),
+            (lambda: fsxr.consensus(huge, dim="replicate", weights="diverse"), "at most 5,000"),
+        ]:
+            with pytest.raises(fsxr.InputError, match=message):
+                call()
+        assert fsxr.rank_stability(huge, ["rbo", "spearman"]).shape == (2,)
+        assert fsxr.stability(huge, 5, ["kuncheva", "davis"]).shape == (1, 2)
+        assert fsxr.stability(huge[:1000], 5).shape == (1, 3)
 
 
 def test_all_ties_correlate_with_nothing(ranked):
