@@ -1,18 +1,20 @@
 """A study's results as tables, in CSV or Excel files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import xarray as xr
 
 from fsxr.errors import InputError, look_up
 from fsxr.study.findings import panel_table
 from fsxr.study.opening import dataset_nodes, open_study
+from fsxr.study.sheets import Table, write_csv, write_workbook
 
-_SHEET_ROWS = 1_048_575  # Excel's limit, less the header
+Maker = Callable[[xr.DataTree], pd.DataFrame]
 
 
 def _selections(node: xr.DataTree) -> pd.DataFrame:
@@ -37,8 +39,6 @@ def _stability(node: xr.DataTree) -> pd.DataFrame:
 
 
 def _accuracy(node: xr.DataTree) -> pd.DataFrame:
-    if "held_out" not in node.children:
-        return pd.DataFrame()
     held_out, tables = node["held_out"], {}
     for kind in ("ranker", "histogram", "selection", "panel", "baseline"):
         name = "accuracy" if kind == "ranker" else f"{kind}_accuracy"
@@ -50,7 +50,7 @@ def _accuracy(node: xr.DataTree) -> pd.DataFrame:
     return _stacked(tables, "of").astype({"threshold": "Int64"})
 
 
-TABLES: dict[str, Callable[[xr.DataTree], pd.DataFrame]] = {
+TABLES: dict[str, Maker] = {
     "panel": panel_table,
     "selections": _selections,
     "ranks": _ranks,
@@ -76,57 +76,40 @@ def export(
     nodes = dataset_nodes(open_study(store))
     if not nodes:
         raise InputError("No data set of the study is finished. `fsxr status` says why.")
-    frames = {
-        name: _stacked({dataset: make(node) for dataset, node in nodes.items()}, "dataset")
-        for name, make in makers.items()
-    }
-    frames = {name: frame for name, frame in frames.items() if not frame.empty}
-    if not frames:
+    if any("held_out" not in node.children for node in nodes.values()):
+        makers.pop("accuracy", None)
+    if not makers:
         raise InputError("The study measured no accuracy. Run it again without --no-evaluate.")
+    made = {name: _of_all(make, nodes) for name, make in makers.items()}
+    written = list(dict.fromkeys(paths[name] for name in made))
     out.parent.mkdir(parents=True, exist_ok=True)
-    if is_csv:
-        for name, frame in frames.items():
-            write_csv(frame, paths[name])
-    else:
-        _write_workbook(frames, out)
-    return list(dict.fromkeys(paths[name] for name in frames))
+    # The store is read while they are written, and a file cut short would pass for whole.
+    with TemporaryDirectory(dir=out.parent) as drafts:
+        if is_csv:
+            for name, table in made.items():
+                write_csv(table, Path(drafts, paths[name].name))
+        else:
+            write_workbook(made, Path(drafts, out.name))
+        for path in written:
+            Path(drafts, path.name).replace(path)
+    return written
+
+
+def _of_all(make: Maker, nodes: Mapping[str, xr.DataTree]) -> Table:
+    """One table of all data sets, which are read one at a time."""
+    # Only annotations change the columns, so one data set of each kind shows them all.
+    kinds: dict[tuple[Any, ...], str] = {}
+    for name, node in nodes.items():
+        kinds.setdefault(tuple(node["resampled"].coords), name)
+    samples = {name: make(nodes[name]) for name in kinds.values()}
+    columns = list(dict.fromkeys(chain(["dataset"], *samples.values())))
+
+    def piece(name: str) -> pd.DataFrame:
+        frame = samples.pop(name) if name in samples else make(nodes[name])
+        return frame.assign(dataset=name).reindex(columns=columns)
+
+    return Table(columns, map(piece, nodes))
 
 
 def _stacked(tables: dict[str, pd.DataFrame], key: str) -> pd.DataFrame:
     return pd.concat(tables, names=[key]).reset_index(key).reset_index(drop=True)
-
-
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    """A spreadsheet would run text that begins like a formula, so that gets an apostrophe."""
-
-    def inert(value: Any) -> Any:
-        is_formula = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r\n"))
-        return f"'{value}" if is_formula else value
-
-    texts = [name for name, kind in frame.dtypes.items() if not pd.api.types.is_numeric_dtype(kind)]
-    frame = frame.assign(**{name: frame[name].map(inert) for name in texts})
-    frame.rename(columns=inert).to_csv(path, index=False, encoding="utf-8-sig")
-
-
-def _write_workbook(frames: dict[str, pd.DataFrame], path: Path) -> None:
-    import xlsxwriter
-
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
-        for name, frame in frames.items():
-            for part, first in enumerate(range(0, len(frame), _SHEET_ROWS), 1):
-                sheet = book.add_worksheet(name if part == 1 else f"{name} {part}")
-                sheet.freeze_panes(1, 0)
-                rows = frame[first : first + _SHEET_ROWS].itertuples(index=False)
-                for row, values in enumerate([frame.columns, *rows]):
-                    for column, value in enumerate(values):
-                        _write_cell(sheet, row, column, value)
-
-
-def _write_cell(sheet: Any, row: int, column: int, value: Any) -> None:
-    """Typed writes only: the general one takes some text for a formula or a link."""
-    if pd.isna(value):
-        return
-    if isinstance(value, str | bool) or np.isinf(value):
-        sheet.write_string(row, column, str(value))
-    else:
-        sheet.write_number(row, column, value)
