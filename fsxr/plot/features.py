@@ -8,7 +8,7 @@ import xarray as xr
 
 from fsxr.analysis.inputs import check_ranks
 from fsxr.errors import InputError, listed, whole_number
-from fsxr.kernels.ranks import mid_ranks, shared_ranks
+from fsxr.kernels.ranks import check
 from fsxr.plot import marks
 from fsxr.plot.frames import along, by_ranker, figure, heading, labels_of
 from fsxr.plot.grid import grid
@@ -97,12 +97,19 @@ def top_features(ranks: xr.DataArray, n: int = 20) -> Any:
     return figure(draw, ranks, ("ranker", "replicate", "feature"))
 
 
+def _median_places(ranks: np.ndarray) -> np.ndarray:
+    """Each feature's median mid-rank over the rows."""
+    check(ranks.min() >= 1)
+    # A slice of the features keeps its ranks, and only the ties inside it can be seen.
+    middles = ranks.astype(float)
+    for middle, row in zip(middles, ranks, strict=True):
+        middle += (np.bincount(row)[row] - 1) / 2
+    return np.median(middles, axis=0, overwrite_input=True)
+
+
 def _top_features(n: int, part: xr.DataArray) -> Any:
     ranks = part.transpose("ranker", ..., "feature").values
-    # A slice of the features keeps its ranks, and only the ties inside it can be seen.
-    within = shared_ranks(-ranks.astype(float))
-    middle = ranks + (mid_ranks(within) - within)
-    places = np.median(middle.reshape(len(ranks), -1, ranks.shape[-1]), axis=1)
+    places = np.array([_median_places(one.reshape(-1, one.shape[-1])) for one in ranks])
     names = part["feature"].values.astype(str)
     best = np.lexsort((names, places.mean(axis=0), np.median(places, axis=0)))[:n]
     shown = places[:, best].T

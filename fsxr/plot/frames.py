@@ -35,11 +35,11 @@ def along(result: Any, dims: Sequence[str], source: str, never: str = "") -> xr.
 
 def by_ranker(result: xr.DataArray) -> xr.DataArray:
     """A result with a ranker dim, even after a mean over rankers."""
-    return result if "ranker" in result.dims else result.expand_dims(_one_ranker(result))
-
-
-def _one_ranker(result: xr.DataArray) -> Any:
-    return "ranker" if "ranker" in result.coords else {"ranker": [str(result.name or "ranker")]}
+    if "ranker" in result.dims:
+        return result
+    if "ranker" in result.coords:
+        return result.expand_dims("ranker")
+    return result.expand_dims(ranker=[str(result.name or "ranker")])
 
 
 def typical(result: xr.DataArray) -> xr.DataArray:

@@ -1,4 +1,4 @@
-"""Lines, bands, dots and cells, and the axes around them. All options here are Bokeh's."""
+"""Lines, bands and dots, and the axes around them. All options here are Bokeh's."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -131,8 +131,13 @@ def size_axes(layers: Sequence[Any], k: ArrayLike, title: str, ylabel: str, **op
     ticks = [size for size in round_sizes if least <= size <= most]
     ticks = ticks if len(ticks) > 2 else sorted({int(least), *ticks, int(most)})
     xlabel = options.pop("xlabel", SIZE_LABEL)
-    options |= {"xlim": (least / 1.1, most * 1.1), "xticks": [(t, f"{t:,}") for t in ticks]}
+    options |= {"xlim": size_range(k), "xticks": [(t, f"{t:,}") for t in ticks]}
     return axes(layers, title, xlabel, ylabel, logx=True, **options)
+
+
+def size_range(k: ArrayLike) -> tuple[float, float]:
+    """The ends of an axis of sizes."""
+    return float(np.asarray(k).min()) / 1.1, float(np.asarray(k).max()) * 1.1
 
 
 def named_ticks(names: Iterable[object]) -> list[tuple[int, str]]:

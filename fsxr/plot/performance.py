@@ -127,7 +127,7 @@ def _accuracy(part: xr.DataArray, baseline: xr.DataArray | None) -> Any:
         part = part.mean("replicate")
     layers = _ranker_lines(part, metric, bounds)
     if baseline is not None:
-        layers.append(marks.rule(_ends(k), float(baseline.mean()), "baseline"))
+        layers.append(marks.rule(marks.size_range(k), float(baseline.mean()), "baseline"))
     title = heading("Prediction of held-out samples", part)
     return marks.size_axes(layers, k, title, f"Held-out {metric}", ylim=_y_range(layers, 1))
 
@@ -135,10 +135,6 @@ def _accuracy(part: xr.DataArray, baseline: xr.DataArray | None) -> Any:
 def _y_range(layers: list[Any], anchor: float) -> tuple[float, float]:
     heights = [layer[y] for layer in layers for y in ("y", "y2") if y in layer.vdims]
     return marks.range_holding(anchor, *heights)
-
-
-def _ends(k: np.ndarray) -> tuple[float, float]:
-    return k.min() / 1.1, k.max() * 1.1
 
 
 def _ranker_lines(part: xr.DataArray, name: str, bounds: Any) -> list[Any]:

@@ -1,7 +1,5 @@
 """What a data set's results say, in plain sentences. Every figure comes from the cubes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -9,6 +7,7 @@ import xarray as xr
 from fsxr.errors import listed
 
 LEVEL = 0.05  # of the test against shuffled labels
+UNTESTED = "Stability was not compared with chance, so it may be no more than noise gives."
 _FEW_FEATURES, _FEW_DRAWN = 20, 3.5  # below these, the test has little power
 
 
@@ -23,6 +22,19 @@ def headline_threshold(node: xr.DataTree) -> int:
 def headline_index(node: xr.DataTree, preferred: str) -> str:
     stored = list(node["full"]["index"].to_numpy())
     return preferred if preferred in stored else str(stored[0])
+
+
+def headline_agreement(node: xr.DataTree) -> pd.Series:
+    """The similarity of each two rankers on all samples, where it is defined."""
+    where = {"threshold": headline_threshold(node), "index": headline_index(node, "overlap")}
+    cells = node["full"]["similarity"].sel(where)
+    return cells.to_series()[np.triu(np.ones(cells.shape, bool), 1).ravel()].dropna()
+
+
+def headline_stability(node: xr.DataTree) -> pd.Series:
+    """Each ranker's Kuncheva index, where it is defined."""
+    interval = node["resampled"]["stability_interval"]
+    return interval.sel(threshold=headline_threshold(node), bound="estimate").to_series().dropna()
 
 
 def beats_chance(node: xr.DataTree) -> bool | None:
@@ -55,7 +67,7 @@ def findings(node: xr.DataTree) -> list[str]:
 
 def _chance(node: xr.DataTree) -> list[str]:
     if (verdict := beats_chance(node)) is None:
-        return ["Stability was not compared with chance, so it may be no more than noise gives."]
+        return [UNTESTED]
     resampled = node["resampled"]
     test = f"p = {float(resampled['p_value']):.2g}, {resampled.sizes['shuffle']} shuffles"
     if verdict:
@@ -100,8 +112,7 @@ def _panel(node: xr.DataTree) -> list[str]:
 
 def _agreement(node: xr.DataTree) -> list[str]:
     k, index = headline_threshold(node), headline_index(node, "overlap")
-    matrix: Any = node["full"]["similarity"].sel(threshold=k, index=index).to_pandas()
-    pairs = matrix.where(np.triu(np.ones(matrix.shape, bool), 1)).stack().dropna()
+    pairs = headline_agreement(node)
     if pairs.empty:
         return []
     said = f"In their top {k}, the rankers agree with a mean {index} of {pairs.mean():.2f}"
@@ -115,7 +126,7 @@ def _agreement(node: xr.DataTree) -> list[str]:
 
 def _stability(node: xr.DataTree) -> list[str]:
     resampled, k = node["resampled"], headline_threshold(node)
-    values = resampled["stability_interval"].sel(threshold=k, bound="estimate").to_series().dropna()
+    values = headline_stability(node)
     if values.empty:
         return []
     best = values.idxmax()

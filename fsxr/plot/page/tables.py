@@ -11,7 +11,16 @@ import xarray as xr
 from fsxr.errors import listed
 from fsxr.plot.page.methods import span
 from fsxr.plot.style import words
-from fsxr.study.findings import LEVEL, beats_chance, headline_index, headline_threshold, panel_table
+from fsxr.study.findings import (
+    LEVEL,
+    UNTESTED,
+    beats_chance,
+    headline_agreement,
+    headline_index,
+    headline_stability,
+    headline_threshold,
+    panel_table,
+)
 
 Nodes = Mapping[str, xr.DataTree]
 
@@ -30,7 +39,7 @@ def panels(nodes: Nodes) -> tuple[pd.DataFrame, int | None]:
     tables = {
         name: panel_table(node).drop(columns="training_accuracy") for name, node in nodes.items()
     }
-    table = pd.concat({name: one.reset_index(drop=True) for name, one in tables.items()})
+    table = pd.concat(tables)
     table = table.round({"vote_share": 3, "mean_rank": 1}).astype({"feature": str})
     table = table[[*_HEADINGS, *table.columns.difference(list(_HEADINGS), sort=False)]]
     table = table.rename(columns=_HEADINGS)
@@ -64,12 +73,10 @@ def _row(node: xr.DataTree) -> dict[str, Any]:
         pooled = node["held_out"].dataset["pooled_panel_accuracy"]
         row[_ACCURACY] = round(float(pooled.sel(metric="balanced_accuracy")), 4)
     if resampled.sizes["ranker"] > 1:
-        k, index = headline_threshold(node), headline_index(node, "overlap")
-        matrix = node["full"].dataset["similarity"].sel(threshold=k, index=index).to_numpy()
-        steadiness = resampled["stability_interval"].sel(threshold=k, bound="estimate").to_series()
-        row["k"] = k
-        row[f"Mean {words(index)}"] = matrix[np.triu_indices(len(matrix), 1)].mean().round(2)
-        row[_STEADIEST] = steadiness.idxmax() if steadiness.notna().any() else None
+        index, steadiness = headline_index(node, "overlap"), headline_stability(node)
+        row["k"] = headline_threshold(node)
+        row[f"Mean {words(index)}"] = np.round(headline_agreement(node).mean(), 2)
+        row[_STEADIEST] = None if steadiness.empty else steadiness.idxmax()
     return row
 
 
@@ -83,7 +90,7 @@ def overall(table: pd.DataFrame) -> Iterator[str]:
             f"{1 / LEVEL:.0f} sets of pure noise would pass too."
         )
     else:
-        yield "Stability was not compared with chance, so it may be no more than noise gives."
+        yield UNTESTED
     if _STEADIEST in table and table[_STEADIEST].notna().any():
         wins, agreement = table[_STEADIEST].value_counts(), table.filter(like="Mean ").iloc[:, 0]
         measure = str(agreement.name).replace("Mean", "mean")
