@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from fsxr.cli import compare, reproduce, running, stores
+from fsxr.cli import compare, demo, inspection, reproduce, running, stores
 from fsxr.errors import InputError
 from fsxr.messages import printable, without_secrets
 
@@ -20,9 +20,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    running.demo,
+    demo.demo,
     running.run,
-    running.inspect,
+    inspection.inspect,
     stores.status,
     stores.report,
     stores.export,

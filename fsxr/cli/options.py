@@ -1,41 +1,61 @@
-"""The options of reading, which several commands share."""
+"""The options that several commands share."""
 
+import csv
+from collections.abc import Callable
+from inspect import Parameter, signature
 from typing import Annotated, Any
 
 from typer import Option
 
 Text = str | None
 
-Label = Annotated[Text, Option(help="The class column.", metavar="NAME")]
-Samples = Annotated[Text, Option(help="A sample sheet, joined by id.", metavar="FILE")]
-Classes = Annotated[Text, Option(help="Keep only these classes.", metavar="A,B")]
-Groups = Annotated[Text, Option(help="The patient or batch column.", metavar="NAME")]
-Drop = Annotated[
-    Text, Option(help="Columns or samples to leave out; * matches any text.", metavar="A,B")
-]
-Nominal = Annotated[Text, Option(help="Features whose values are categories.", metavar="A,B")]
-Transform = Annotated[Text, Option(help="log2, or log_cpm for RNA-seq counts.", metavar="NAME")]
-Layer = Annotated[Text, Option(help="The h5ad layer, worksheet or MAT matrix.", metavar="NAME")]
-Orientation = Annotated[Text, Option(help="samples_in_rows or samples_in_columns.", metavar="NAME")]
 Decimal = Annotated[
     Text, Option(help="The decimal mark, where the file leaves it open.", metavar="MARK")
 ]
 Encoding = Annotated[Text, Option(help="Of text files. By default UTF-8.", metavar="NAME")]
 
+
+def _text(metavar: str, help: str) -> Any:
+    return Annotated[Text, Option(help=help, metavar=metavar)]
+
+
+_READING = {
+    "label": _text("NAME", "The class column."),
+    "samples": _text("FILE", "A sample sheet, joined by id."),
+    "classes": _text("A,B", "Keep only these classes."),
+    "groups": _text("NAME", "The patient or batch column."),
+    "drop": _text("A,B", "Columns or samples to leave out; * matches any text."),
+    "nominal": _text("A,B", "Features whose values are categories."),
+    "transform": _text("NAME", "log2, or log_cpm for RNA-seq counts."),
+    "layer": _text("NAME", "The h5ad layer, worksheet or MAT matrix."),
+    "orientation": _text("NAME", "samples_in_rows or samples_in_columns."),
+    "decimal": Decimal,
+    "encoding": Encoding,
+}
 _LISTS = ("classes", "drop", "nominal", "rankers", "indices", "table")
 
 
+def with_read_options(command: Any) -> Callable[..., None]:
+    """Show Typer the options of `fsxr.read` in place of the command's ``**reading``."""
+    *own, _ = signature(command).parameters.values()
+    reading = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _READING.items()
+    ]
+    command.__signature__ = signature(command).replace(parameters=[*own, *reading])
+    return command
+
+
 def given(**options: Any) -> dict[str, Any]:
-    """The options that were set, with lists split. Quote an item that holds a comma."""
-    import csv
-
-    def split(text: str) -> list[str]:
-        return [
-            item.strip() for item in next(csv.reader([text], skipinitialspace=True)) if item.strip()
-        ]
-
+    """The options that were set, with lists split."""
     return {
-        name: split(value) if name in _LISTS else value
+        name: _items(value) if name in _LISTS else value
         for name, value in options.items()
         if value is not None
     }
+
+
+def _items(text: str) -> list[str]:
+    """An item that holds a comma is quoted."""
+    items = next(csv.reader([text], skipinitialspace=True))
+    return [item.strip() for item in items if item.strip()]

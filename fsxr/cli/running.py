@@ -1,4 +1,4 @@
-"""The commands that read data: run, demo and inspect."""
+"""`fsxr run`: a study, from the command line or from a study file."""
 
 import shlex
 from pathlib import Path
@@ -10,12 +10,12 @@ from fsxr.cli import options as o
 from fsxr.errors import InputError
 
 
+@o.with_read_options
 def run(
     data: Annotated[
         list[str], Argument(help="Files, URLs, globs or built-in names; or one study file, *.toml.")
     ],
     out: Annotated[o.Text, Option(help="The Zarr store: a path or a URL.", metavar="STORE")] = None,
-    label: o.Label = None,
     rankers: Annotated[o.Text, Option(help="[default: the papers' eight]", metavar="A,B")] = None,
     replicates: Annotated[int | None, Option(help="Resamples.  [default: 100]")] = None,
     fraction: Annotated[
@@ -36,16 +36,6 @@ def run(
         int | None, Option(help="For the chance baseline, or 0.  [default: 19]")
     ] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
-    samples: o.Samples = None,
-    classes: o.Classes = None,
-    groups: o.Groups = None,
-    drop: o.Drop = None,
-    nominal: o.Nominal = None,
-    transform: o.Transform = None,
-    layer: o.Layer = None,
-    orientation: o.Orientation = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
     scheduler: Annotated[
         o.Text, Option(help="A Dask scheduler's address or file.", metavar="ADDRESS")
     ] = None,
@@ -53,10 +43,11 @@ def run(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Only show tasks, memory and store size.")
     ] = False,
+    **reading: o.Text,
 ) -> None:
     """Rank, resample and evaluate data sets. Run it again to resume or to add to a study."""
-    settings = o.given(**locals())
-    for name in ("data", "out", "scheduler", "workers", "dry_run"):
+    settings = o.given(**locals(), **reading)
+    for name in ("data", "out", "scheduler", "workers", "dry_run", "reading"):
         settings.pop(name, None)
     study = _study(data, settings)
     if dry_run:
@@ -122,59 +113,3 @@ def _show_estimate(study: Any) -> None:
         raise InputError(
             "These would fail:" + "".join(f"\n  {n}: {p}" for n, p in problems.items())
         )
-
-
-def demo(
-    out: Annotated[Path, Option(help="The folder for the store and the report.")] = Path(
-        "fsxr-demo"
-    ),
-) -> None:
-    """Run a study on a simulated microarray, and see how many planted markers it finds."""
-    import fsxr
-    from fsxr.cli.results import show_study
-    from fsxr.study.findings import panel_table
-
-    data, store = fsxr.datasets.synthetic(), out / "demo.zarr"
-    fsxr.Study({"demo": data}).run(store, progress=True)
-    show_study(store)
-    tree = fsxr.open_study(store)
-    node, planted = tree.children["datasets"].children["demo"], int(data["marker"].sum())
-    leading = node["resampled"]["panel_place"] <= planted
-    panel = panel_table(node)
-    print(
-        f"Found {int((leading & data['marker']).sum())} of the {planted} planted markers among the "
-        f"{planted} genes with most votes. The panel keeps the fewest that predict best: "
-        f"{len(panel)}, of which {panel['marker'].sum()} are planted."
-    )
-    page = next(p for p in _pages(out) if not p.exists())
-    fsxr.report(tree, page)
-    print(f"Open {page} in a browser. The cubes are in {store}.")
-
-
-def _pages(folder: Path) -> Any:
-    yield folder / "report.html"
-    yield from (folder / f"report-{number}.html" for number in range(2, 10**6))
-
-
-def inspect(
-    file: Annotated[str, Argument(help="A file, a URL or a built-in name.")],
-    label: o.Label = None,
-    samples: o.Samples = None,
-    classes: o.Classes = None,
-    groups: o.Groups = None,
-    drop: o.Drop = None,
-    nominal: o.Nominal = None,
-    transform: o.Transform = None,
-    layer: o.Layer = None,
-    orientation: o.Orientation = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-) -> None:
-    """Say how a file is understood, without ranking anything."""
-    options = o.given(**locals())
-    from fsxr.cli.tables import console, table
-    from fsxr.io import describe
-    from fsxr.study.sources import as_sources
-
-    for source in as_sources(options.pop("file"), options):
-        console().print(table(source.name, ["", ""], describe(source.load()).items(), left=2))

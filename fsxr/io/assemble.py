@@ -9,19 +9,26 @@ import pandas as pd
 import scipy.sparse
 import xarray as xr
 
-from fsxr.checks import check_values
+from fsxr.checks import check_labels, check_values
 from fsxr.data import as_dataset, unique_names
 from fsxr.errors import InputError, listed, unknown
 from fsxr.io.joining import join
 from fsxr.io.labels import as_typed, chosen_classes, label_name
 from fsxr.io.options import Options, matching, option
 from fsxr.io.parts import NO_ANSWER, Parts, counted, spelled, taken
+from fsxr.io.summary import outline
 from fsxr.io.transforms import transformed
 from fsxr.schema import annotation_name
 
 _DATE = re.compile(
     r"^(?:\d{1,2}-(?:Feb|Mar|Apr|Sep|Oct|Nov|Dec)|(?:Mar|Sep|Oct|Dec)-\d\d|\d{4}-\d\d-0\d)$", re.M
 )
+
+
+class UnfitClasses(InputError):
+    """The file is understood, but its classes cannot be ranked."""
+
+    facts: dict[str, str]  # what was understood
 
 
 def assemble(parts: Parts, options: Options) -> xr.Dataset:
@@ -52,14 +59,16 @@ def assemble(parts: Parts, options: Options) -> xr.Dataset:
         "feature": _names(features, "feature", parts.notes),
     }
     try:
-        if scipy.sparse.issparse(X):
-            X = X.astype(np.float64, copy=False)
-            check_values(X, features)  # as_dataset would not know the names
-            data = as_dataset(X, y, groups).assign_coords(coords)
-        else:
-            data = as_dataset(xr.DataArray(X, coords, ("sample", "feature")), y, groups)
+        check_labels(y)
     except InputError as error:  # what was left out may be the cause
-        raise InputError(" ".join([str(error), *parts.notes])) from None
+        unfit = UnfitClasses(" ".join([str(error), *parts.notes]))
+        unfit.facts = outline(y, len(features), label)
+        raise unfit from None
+    try:
+        data = as_dataset(X, y, groups).assign_coords(coords)
+    except InputError:
+        check_values(X, features)  # the same refusal, with the features' names
+        raise
     along = _annotations(parts, columns, options) | ({"levels": levels} if levels.any() else {})
     data = data.assign_coords({name: ("feature", values) for name, values in along.items()})
     return data.assign_attrs(label=label, notes=parts.notes)

@@ -99,7 +99,7 @@ def reaching(url: str) -> Iterator[None]:
     """Report a failed request without the library's words, which may quote a secret."""
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except ImportError:
         raise InputError(missing_library(url)) from None
@@ -190,11 +190,17 @@ def read_as(kind: str) -> Iterator[None]:
 
 @contextmanager
 def about(path: Any) -> Iterator[None]:
-    """Put the file's name before any error."""
+    """Put the file's name before any error, and keep the error's kind."""
     try:
         yield
     except InputError as error:
-        raise InputError(f"{shown(path)}: {error}") from error.__cause__
+        error.args = (f"{shown(path)}: {error}",)
+        raise
+    except MemoryError as error:
+        raise MemoryError(
+            f"{shown(path)}: It does not fit the memory at hand. Save a part of it, or use a "
+            "machine with more memory."
+        ) from error
 
 
 def needed(module: str, extra: str) -> ModuleType:

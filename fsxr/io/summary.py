@@ -10,6 +10,8 @@ from fsxr.data import unwrapped
 from fsxr.errors import listed
 from fsxr.io.parts import counted
 
+_MOST_CLASSES = 100  # a column of ids may be given as the label
+
 
 def describe(data: xr.Dataset) -> dict[str, str]:
     """Facts about a data set, in the order in which to show them.
@@ -24,11 +26,7 @@ def describe(data: xr.Dataset) -> dict[str, str]:
     """
     X = unwrapped(data["X"].transpose("sample", "feature").compute().data)
     names = data["feature"].values
-    facts = {"samples": f"{X.shape[0]:,}", "features": f"{X.shape[1]:,}"}
-    if "label" in data.attrs:
-        facts["label"] = str(data.attrs["label"])
-    classes = zip(*np.unique(data["y"].values, return_counts=True), strict=True)
-    facts["classes"] = ", ".join(f"{name} {size:,}" for name, size in classes)
+    facts = outline(data["y"].values, len(names), data.attrs.get("label"))
     if "group" in data:
         sizes = np.unique(data["group"].values, return_counts=True)[1]
         span = " to ".join(f"{size:,}" for size in sorted({sizes.min(), sizes.max()}))
@@ -46,6 +44,17 @@ def describe(data: xr.Dataset) -> dict[str, str]:
     if notes := data.attrs.get("notes"):
         facts["notes"] = " ".join(notes)
     return facts
+
+
+def outline(y: np.ndarray, features: int, label: str | None) -> dict[str, str]:
+    """The facts that hold even if the classes cannot be ranked."""
+    facts = {"samples": f"{len(y):,}", "features": f"{features:,}"}
+    if label is not None:
+        facts["label"] = str(label)
+    classes = zip(*np.unique(y, return_counts=True), strict=True)
+    sizes = [f"{name} {size:,}" for name, size in classes]
+    rest = f" and {len(sizes) - _MOST_CLASSES:,} more" if len(sizes) > _MOST_CLASSES else ""
+    return facts | {"classes": ", ".join(sizes[:_MOST_CLASSES]) + rest}
 
 
 def _some(names: np.ndarray) -> str:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from inspect import signature
 
 import numpy as np
 import openpyxl
@@ -97,6 +98,20 @@ def test_inspect(command):
     status, said = command("inspect genes.csv --label kind --drop 007")
     assert status == 0
     assert ["features", "4"] in [line.split() for line in said.splitlines()]
+
+
+def test_inspect_shows_the_counts_of_classes_that_cannot_be_ranked(command, tmp_path):
+    (tmp_path / "lone.csv").write_text("a,class\n1,ill\n2,ill\n3,well\n4,well\n5,pool\n")
+    status, said = command("inspect lone.csv")
+    assert status == 1
+    assert "ill 2, pool 1, well 2" in said
+    assert "only one: 'pool'" in said
+
+
+@pytest.mark.parametrize("name", ["run", "inspect"])
+def test_every_option_of_read_is_offered(command, name):
+    said = command(f"{name} --help")[1]
+    assert all(f"--{option} " in said for option in list(signature(fsxr.read).parameters)[1:])
 
 
 def test_exports_keep_names_as_text(command):

@@ -1,0 +1,29 @@
+"""`fsxr inspect`: how a file is understood."""
+
+from typing import Annotated
+
+from typer import Argument
+
+from fsxr.cli import options as o
+
+
+@o.with_read_options
+def inspect(
+    file: Annotated[str, Argument(help="A file, a URL or a built-in name.")], **reading: o.Text
+) -> None:
+    """Say how a file is understood, without ranking anything."""
+    from fsxr.io import UnfitClasses, describe
+    from fsxr.study.sources import as_sources
+
+    for source in as_sources(file, o.given(**reading)):
+        try:
+            _show(source.name, describe(source.load()))
+        except UnfitClasses as error:
+            _show(source.name, error.facts)
+            raise
+
+
+def _show(name: str, facts: dict[str, str]) -> None:
+    from fsxr.cli.tables import console, table
+
+    console().print(table(name, ["", ""], facts.items(), left=2))
