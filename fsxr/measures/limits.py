@@ -3,8 +3,8 @@
 from fsxr.errors import InputError
 
 MOST_RANKINGS = 5_000  # where a matrix of all their pairs is held: under 2 GB in all
-# Pairs of rankings x the cost of one pair. Each limit is about an hour or two on one core.
-MOST_WORK = {"kendall": 2e11, "overlaps": 5e12, "zucknick": 5e13}
+# Pairs of rankings x the cost of one pair. Each limit is about an hour on one core.
+MOST_WORK = {"kendall": 2e11, "overlaps": 5e12, "zucknick": 3e13}
 
 
 def check_matrix(what: str, rankings: int) -> None:

@@ -5,6 +5,8 @@ import numpy as np
 from fsxr.kernels.jit import at, kernel
 from fsxr.kernels.overlap import Cuts
 
+_TILE = 512  # features whose tallies stay in the cache
+
 
 @kernel
 def concordance(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -42,12 +44,15 @@ def tally(cuts: Cuts, step: int) -> tuple[np.ndarray, np.ndarray]:
     """By feature, at one threshold: its votes, and its chance of being in no subset."""
     rows, p = cuts.entries.shape
     votes, missed = np.zeros(p), np.ones(p)
-    for i in range(rows):
-        entries, partial, share = cuts.entries[i], cuts.partial[i, step], cuts.shares[i, step]
-        share, inside = share if share > 0 else 1.0, entries.dtype.type(2 * step + 1)
-        for f in range(p):
-            member = share if entries[f] == partial else 1.0
-            member = member if entries[f] <= inside else 0.0
-            votes[f] += member
-            missed[f] *= 1 - member
+    for first in range(0, p, _TILE):
+        its_votes, its_missed = votes[first : first + _TILE], missed[first : first + _TILE]
+        for i in range(rows):
+            entries, share = cuts.entries[i, first : first + _TILE], cuts.shares[i, step]
+            share, partial = share if share > 0 else 1.0, cuts.partial[i, step]
+            inside = entries.dtype.type(2 * step + 1)
+            for f in range(len(entries)):
+                member = share if entries[f] == partial else 1.0
+                member = member if entries[f] <= inside else 0.0
+                its_votes[f] += member
+                its_missed[f] *= 1 - member
     return votes, missed

@@ -20,7 +20,8 @@ class Table(NamedTuple):
 
 
 def write_csv(table: Table, path: Path) -> None:
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write("\N{BYTE ORDER MARK}")  # for Excel; the codec that adds it is slow
         pd.DataFrame(columns=[*map(_inert, table.columns)]).to_csv(file, index=False)
         for piece in table.pieces:
             texts = piece.select_dtypes(exclude=["number", "bool"])
