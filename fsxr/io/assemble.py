@@ -15,7 +15,8 @@ from fsxr.errors import InputError, listed, unknown
 from fsxr.io.joining import join
 from fsxr.io.labels import as_typed, chosen_classes, label_name
 from fsxr.io.options import Options, matching, option
-from fsxr.io.parts import NO_ANSWER, Parts, counted, spelled, taken
+from fsxr.io.parts import Parts, taken
+from fsxr.io.spelling import NO_ANSWER, counted, spelled
 from fsxr.io.summary import outline
 from fsxr.io.transforms import transformed
 from fsxr.schema import annotation_name

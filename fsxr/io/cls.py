@@ -6,7 +6,7 @@ import pandas as pd
 
 from fsxr.errors import InputError
 from fsxr.io.options import Options, Sheet
-from fsxr.io.source import lines_of, text_of
+from fsxr.io.text import lines_of, text_of
 
 
 def read_cls(file: Path, options: Options) -> Sheet:

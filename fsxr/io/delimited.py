@@ -4,7 +4,6 @@ CSV libraries pay for each column, which is slow on wide tables. Here a block of
 long Arrow array of cells, so the shape does not matter and the text is never all in memory.
 """
 
-import csv
 import io
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -19,28 +18,23 @@ import pyarrow as pa
 
 from fsxr.errors import InputError
 from fsxr.io.layout import extent, find_delimiter, find_header
-from fsxr.io.limits import LONGEST_LINE
 from fsxr.io.numbers import decimal_mark
 from fsxr.io.options import Options
-from fsxr.io.parts import Parts, counted, tidy
+from fsxr.io.parts import Parts
 from fsxr.io.roles import keeps_text
-from fsxr.io.source import lines_of, text_of
+from fsxr.io.spelling import counted, tidy
 from fsxr.io.table import Cells, Table, parse_block, stacked
+from fsxr.io.text import Block, blocks_of, lines_of, records, tally, text_of
 
-_BLOCK = 2**20  # characters
 _WORTH_COMPILING = 2**14  # characters; a small file need not wait for Numba
 _HEAD = 200  # lines in which the header must stand
 _LONG = 2000  # characters
 _MOST_THREADS = 4
 
-Block = tuple[int, str]  # the number of the first line, and the lines
-
 
 def read_table(file: Path, options: Options, all_text: bool = False) -> Table:
     with text_of(file, options) as text:
         head = _head(text)
-        if head and "\0" in head[0]:
-            raise UnicodeError  # UTF-16 or binary, which happens to pass for UTF-8
         delimiter = find_delimiter(head)
         found = list(records(head, delimiter))
         rows = [row for _, row in found]
@@ -54,7 +48,7 @@ def read_table(file: Path, options: Options, all_text: bool = False) -> Table:
         deque(islice(lines_of(text), last), 0)
         body = blocks_of(text, last + 1)
         kept = keeps_text(header[margin:], options) | all_text
-        table = Body(header, delimiter, decimal, kept, options, margin).read(body)
+        table = Body(header, delimiter, decimal, kept, options, margin).read(file, last, body)
     if len(header) > len(rows[place]) and len(set(table.cells.text(0))) < len(table.lines):
         raise InputError(
             f"Line {last}, the header, has one cell fewer than the rows, and their first "
@@ -66,12 +60,12 @@ def read_table(file: Path, options: Options, all_text: bool = False) -> Table:
 
 
 def samples_in_columns(
-    header: list[str], start: int, blocks: Iterable[Block], options: Options
+    file: Path, above: int, blocks: Iterable[Block], header: list[str], start: int, options: Options
 ) -> Parts:
     """The table of GEO and GCT: the features' names and annotations, then samples from `start`."""
     header = header[: max(1, extent(header))]
     is_sample = np.arange(len(header)) >= start
-    table = Body(header, "\t", options.decimal, ~is_sample, options).read(blocks)
+    table = Body(header, "\t", options.decimal, ~is_sample, options).read(file, above, blocks)
     cells, rows = table.cells, np.ones(len(table.lines), bool)
     return Parts(
         cells.numbers[:, start:].T,
@@ -81,18 +75,6 @@ def samples_in_columns(
         strays=table.strays(rows, is_sample, np.array(False), transposed=True),
         notes=table.notes,
     )
-
-
-def blocks_of(text: IO[str], first: int = 1) -> Iterator[Block]:
-    """Runs of whole lines that do not end within quotes."""
-    while block := text.read(_BLOCK) + next(lines_of(text), ""):
-        if '"' in block and block.count('"') % 2:
-            for line in islice(lines_of(text), _HEAD):  # not for ever: it may be an inch sign
-                block += line
-                if line.count('"') % 2 or len(block) > LONGEST_LINE:
-                    break
-        yield first, block
-        first += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))
 
 
 def _head(text: IO[str]) -> list[str]:
@@ -110,22 +92,6 @@ def _margin(row: list[str]) -> int:
     return next(place for place, cell in enumerate(row) if cell.strip())
 
 
-def records(lines: list[str], delimiter: str, first: int = 1) -> Iterator[tuple[int, list[str]]]:
-    """Each row's cells, after the number of the line that it ends on."""
-    plain = (line.strip() + "\n" for line in lines) if delimiter == " " else lines
-    reader = csv.reader(plain, delimiter=delimiter, skipinitialspace=True)
-    start = first
-    try:
-        for row in reader:
-            yield first + reader.line_num - 1, row
-            start = first + reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"Line {start} cannot be split into cells ({error}). Look for a quote that is not "
-            "closed, or a file that is cut off."
-        ) from None
-
-
 @dataclass
 class Body:
     """Reads the lines below a header."""
@@ -138,7 +104,10 @@ class Body:
     margin: int = 0  # empty columns on the left
     short: list[tuple[int, int, bool]] = field(default_factory=list)
 
-    def read(self, blocks: Iterable[Block]) -> Table:
+    def read(self, file: Path, above: int, blocks: Iterable[Block]) -> Table:
+        """Parse the blocks, which begin below so many lines of the file."""
+        width = len(self.kept)
+        height = min(max(0, tally(file) - above), file.stat().st_size // width)
         lines = [np.empty(0, int)]
 
         def parsed() -> Iterator[Cells]:
@@ -146,7 +115,7 @@ class Body:
                 lines.append(numbers)
                 yield cells
 
-        cells = stacked(parsed(), len(self.kept))
+        cells = stacked(parsed(), height, width)
         header = np.array([tidy(name) for name in self.header[self.margin :]], object)
         return Table(header, cells, np.concatenate(lines), notes=self._short_rows())
 

@@ -3,6 +3,8 @@
 import datetime
 import re
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,15 +14,17 @@ import pyarrow as pa
 
 from fsxr.errors import InputError, listed, unknown
 from fsxr.io.layout import extent, find_header
-from fsxr.io.limits import check_bytes, check_shape
+from fsxr.io.limits import MOST_CELLS, check_bytes, check_room
 from fsxr.io.numbers import decimal_mark
 from fsxr.io.options import Options
-from fsxr.io.parts import counted, tidy
 from fsxr.io.roles import keeps_text
 from fsxr.io.source import needed, read_as
-from fsxr.io.table import Table, parse_block, stacked
+from fsxr.io.spelling import counted, tidy
+from fsxr.io.table import Cells, Table, parse_block, stacked
 
-_CELL_COST = 4  # calamine holds each cell of the used range in the room of four values
+# calamine aborts the process when memory runs out, so its need is worked out first.
+_ROOM_PER_CELL = 40  # bytes, filled or not
+_ROOM_PER_BYTE = 3  # of the unpacked XML
 
 
 def read_table(file: Path, options: Options, all_text: bool = False) -> Table:
@@ -39,22 +43,33 @@ def read_table(file: Path, options: Options, all_text: bool = False) -> Table:
     decimal = options.decimal or decimal_mark(typed, "")
     kept = keeps_text(header, options) | all_text
 
-    def parse(rows: list[int]) -> Any:
+    def parse(rows: list[int]) -> Cells:
         cells = chain.from_iterable(values[at][columns] for at in rows)
         texts = pa.array([_text(cell, "." if all_text else decimal) for cell in cells], pa.string())
         return parse_block(texts, kept, options, decimal)
 
     step = 1 + 10**5 // len(header)
-    cells = stacked((parse(body[at : at + step]) for at in range(0, len(body), step)), len(header))
+    blocks = (parse(body[at : at + step]) for at in range(0, len(body), step))
+    cells = stacked(blocks, len(body), len(header))
     return Table(np.array(header, object), cells, np.array(body) + top + 1, "Row", notes=notes)
+
+
+def worksheets(file: Path) -> list[str]:
+    with _opened(file) as book:
+        return book.sheet_names
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[Any]:
+    calamine = needed("python_calamine", "excel")
+    with read_as("a workbook"), file.open("rb") as stream:
+        _check_size(file)
+        yield calamine.CalamineWorkbook.from_filelike(stream)
 
 
 def _worksheet(file: Path, name: str | None) -> tuple[list[list[Any]], tuple[int, int], list[str]]:
     """The cells of the named worksheet or the largest, where they start, and a note if needed."""
-    calamine = needed("python_calamine", "excel")
-    with read_as("a workbook"), file.open("rb") as stream:
-        _check_size(file)
-        book = calamine.CalamineWorkbook.from_filelike(stream)
+    with _opened(file) as book:
         if name is not None and name not in book.sheet_names:
             raise unknown("worksheet", name, book.sheet_names)
         titles = [name] if name else book.sheet_names
@@ -72,13 +87,25 @@ def _check_size(file: Path) -> None:
     if not zipfile.is_zipfile(file):
         return
     with zipfile.ZipFile(file) as archive:
-        check_bytes(sum(member.file_size for member in archive.infolist()))
-        for name in archive.namelist():
-            with archive.open(name) as member:
-                start = member.read(4096)
-            if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start):
-                width = sum((sign - 64) * 26**power for power, sign in enumerate(corner[1][::-1]))
-                check_shape(int(corner[2]), width, stored=_CELL_COST * int(corner[2]) * width)
+        size = sum(member.file_size for member in archive.infolist())
+        check_bytes(size)
+        cells = [_used_cells(archive, name) for name in archive.namelist()]
+    if max(cells, default=0) > MOST_CELLS:
+        raise InputError(
+            f"A worksheet's used range of {max(cells):,} cells is past the limit of "
+            f"{MOST_CELLS:,}. Clear any stray cells far from the table, or save it as CSV."
+        )
+    check_room(_ROOM_PER_CELL * sum(cells) + _ROOM_PER_BYTE * size)
+
+
+def _used_cells(archive: zipfile.ZipFile, name: str) -> int:
+    """As a worksheet declares them at its start."""
+    with archive.open(name) as member:
+        corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', member.read(4096))
+    if corner is None:
+        return 0
+    width = sum((sign - 64) * 26**power for power, sign in enumerate(corner[1][::-1]))
+    return int(corner[2]) * width
 
 
 def _text(cell: Any, decimal: str | None = ".") -> str:

@@ -4,12 +4,13 @@ from itertools import islice
 from pathlib import Path
 
 from fsxr.errors import InputError
-from fsxr.io.delimited import blocks_of, records, samples_in_columns
+from fsxr.io.delimited import samples_in_columns
 from fsxr.io.layout import extent
 from fsxr.io.limits import check_shape
 from fsxr.io.options import Options
-from fsxr.io.parts import Parts, spelled
-from fsxr.io.source import lines_of, text_of
+from fsxr.io.parts import Parts
+from fsxr.io.spelling import spelled
+from fsxr.io.text import blocks_of, lines_of, records, text_of
 
 _GAP = "-666"  # the Connectivity Map's mark for an absent annotation
 
@@ -26,7 +27,8 @@ def read_gct(file: Path, options: Options) -> Parts:
                 "The file may be cut off; if it was edited, mend line 2."
             )
         header = head[0][: start + samples]
-        parts = samples_in_columns(header, start, blocks_of(text, 4 + described), options)
+        above = 3 + described
+        parts = samples_in_columns(file, above, blocks_of(text, above + 1), header, start, options)
     if parts.values.shape[1] != features:
         raise InputError(
             f"Line 2 declares {features:,} features, but there are {parts.values.shape[1]:,}. "

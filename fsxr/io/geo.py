@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from fsxr.errors import InputError
-from fsxr.io.delimited import Block, blocks_of, records, samples_in_columns
+from fsxr.io.delimited import samples_in_columns
 from fsxr.io.options import Options, option
-from fsxr.io.parts import Parts, counted, spelled
-from fsxr.io.source import lines_of, text_of
+from fsxr.io.parts import Parts
+from fsxr.io.spelling import counted, spelled
+from fsxr.io.text import Block, blocks_of, lines_of, records, text_of
 
 _BEGIN, _END = "!series_matrix_table_begin", "!series_matrix_table_end"
 _CUT_OFF = "It ends before the line {}, so it is cut off. Fetch it again."
@@ -22,8 +23,9 @@ def read_series(file: Path, options: Options) -> Parts:
         head = list(_until_table(lines))
         rows = [row for _, row in records([*head, next(lines, "")], "\t")]
         header = rows[-1]
-        body = _until_end(blocks_of(text, len(head) + 3))
-        parts = samples_in_columns(header or ["ID_REF"], 1, body, options)
+        above = len(head) + 2
+        body = _until_end(blocks_of(text, above + 1))
+        parts = samples_in_columns(file, above, body, header or ["ID_REF"], 1, options)
     count, width = parts.values.shape
     if not width:
         raise InputError(

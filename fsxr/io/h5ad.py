@@ -10,10 +10,11 @@ import pandas as pd
 import scipy.sparse
 
 from fsxr.errors import InputError, unknown
-from fsxr.io.limits import check_bytes, check_shape
+from fsxr.io.limits import check_bytes, check_fits
 from fsxr.io.options import Options
-from fsxr.io.parts import Parts, spelled
+from fsxr.io.parts import Parts
 from fsxr.io.source import needed, read_as
+from fsxr.io.spelling import spelled
 
 
 def read_h5ad(file: Path, options: Options) -> Parts:
@@ -29,7 +30,7 @@ def read_h5ad(file: Path, options: Options) -> Parts:
         nodes = [root[key], root["obs"], root["raw/var" if key == "raw/X" else "var"]]
         is_dense = isinstance(nodes[0], h5py.Dataset)
         shape = nodes[0].shape if is_dense else nodes[0].attrs["shape"]
-        check_shape(*shape, stored=None if is_dense else nodes[0]["data"].size)
+        check_fits(*shape, stored=None if is_dense else nodes[0]["data"].size)
         check_bytes(sum(map(_size, nodes)))
         X, obs, var = (anndata.io.read_elem(node) for node in nodes)
         if not is_dense:

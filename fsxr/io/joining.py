@@ -8,8 +8,9 @@ import pandas as pd
 
 from fsxr.errors import InputError, listed
 from fsxr.io.options import Options, Sheet, option
-from fsxr.io.parts import Parts, counted
+from fsxr.io.parts import Parts
 from fsxr.io.roles import is_id_name
+from fsxr.io.spelling import counted
 
 
 def partners(ids: Any, sheet: Sheet) -> float:

@@ -10,7 +10,8 @@ import numpy as np
 from fsxr.errors import InputError, listed, unknown
 from fsxr.io.numbers import NUMERAL
 from fsxr.io.options import Options, option
-from fsxr.io.parts import NO_ANSWER, Parts, counted, spelled
+from fsxr.io.parts import Parts
+from fsxr.io.spelling import NO_ANSWER, counted, spelled
 
 _WHOLE = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.0*)?")
 
@@ -106,6 +107,8 @@ def _one_spelling(texts: np.ndarray) -> np.ndarray:
     if not all(map(_WHOLE.fullmatch, spellings)):
         return texts
     plain = {text: str(int(float(text))) for text in spellings}
+    if all(text == spelling for text, spelling in plain.items()):
+        return texts
     return np.array([plain.get(text, text) for text in texts], object)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 import scipy.sparse
 
 from fsxr.errors import InputError, listed, unknown
-from fsxr.io.limits import check_shape
+from fsxr.io.limits import check_fits
 from fsxr.io.options import IN_COLUMNS, Options, option
-from fsxr.io.parts import Parts, spelled
+from fsxr.io.parts import Parts
 from fsxr.io.source import needed, read_as
+from fsxr.io.spelling import spelled
 
 _FEATURE_NAMES = {"features", "feature_names", "featurenames", "genes", "names"}
 
@@ -85,7 +86,7 @@ def _classic(stream: Any) -> dict[str, Any]:
 
     names = []
     for name, shape, kind in whosmat(stream):
-        check_shape(
+        check_fits(
             shape[0], np.prod(shape[1:], dtype=float), stored=0 if kind == "sparse" else None
         )
         if kind not in ("struct", "object", "function", "opaque"):
@@ -104,7 +105,7 @@ def _hdf5(file: Path) -> dict[str, Any]:
         for name, node in root.items():
             if "MATLAB_sparse" in node.attrs and "data" in node:
                 shape = int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
-                check_shape(*shape, stored=max(node["data"].size, node["ir"].size))
+                check_fits(*shape, stored=max(node["data"].size, node["ir"].size))
                 stored = node["data"][()], node["ir"][()], node["jc"][()]
                 variables[name] = scipy.sparse.csc_array(stored, shape)
                 variables[name].check_format(full_check=True)
@@ -116,7 +117,7 @@ def _hdf5(file: Path) -> dict[str, Any]:
 def _array(node: Any, root: Any) -> np.ndarray:
     if node.attrs.get("MATLAB_empty"):
         return np.empty((0, 0))
-    check_shape(*node.shape)
+    check_fits(*node.shape)
     values, kind = node[()].T, node.attrs.get("MATLAB_class")  # MATLAB stores by column
     if kind == b"char":
         return np.array([row.astype("<u2").tobytes().decode("utf-16-le") for row in values])

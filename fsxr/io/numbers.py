@@ -8,14 +8,13 @@ import pyarrow.compute as pc
 
 from fsxr.errors import InputError
 from fsxr.io.options import option
-from fsxr.io.parts import NO_ANSWER
+from fsxr.io.spelling import NO_ANSWER
 
 # Anything that was meant as a number, whether or not it can be read as one.
 NUMERAL = re.compile(
     r"[<>≤≥]?\s*[-+\u2212]?[$€£]?(\d+([\s,.'\u2019]\d{3})*([.,]\d+)?|[.,]\d+)([eE][-+]?\d+)?\s*[%€]?"
 )
 _GAPS = pa.array([*NO_ANSWER, "na", "null", "None", "<NA>"])
-_LONGEST_GAP = max(map(len, _GAPS.to_pylist()))
 _NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _THOUSANDS = "^[-+]?[1-9][0-9]{0,2}([, '\u2019\u00a0\u202f][0-9]{3})+([.][0-9]*)?$"
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -58,11 +57,9 @@ def parse_plain(cells: pa.Array, wanted: np.ndarray, decimal: str | None) -> np.
     """The wanted cells' numbers, if each is a plain number or a gap. Much quicker than `parse`."""
     if not wanted.any():
         return np.empty(0)
-    short = np.flatnonzero(wanted & (flags(pc.binary_length(cells)) <= _LONGEST_GAP))
-    filled = wanted.copy()
-    filled[short] = ~flags(pc.is_in(cells.take(short), _GAPS))
+    cells = cells.filter(wanted)
     try:
-        return _cast(_with_points(cells, decimal), filled)[wanted]
+        return _cast(_with_points(cells, decimal), ~flags(pc.is_in(cells, _GAPS)))
     except pa.ArrowInvalid:
         return None
 

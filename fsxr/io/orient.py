@@ -7,14 +7,15 @@ from fsxr.io import roles
 from fsxr.io.joining import no_partners, partners
 from fsxr.io.labels import is_measured, no_label
 from fsxr.io.options import IN_COLUMNS, IN_ROWS, Options, among, matching, option
-from fsxr.io.parts import Parts, coded, counted, spelled, taken
+from fsxr.io.parts import Parts, taken
+from fsxr.io.spelling import coded, counted, spelled
 from fsxr.io.table import Cells, Table
 
 # HTSeq and STAR put tallies of uncounted reads among the genes, and people put totals.
 _TALLIES = {
     *("__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"),
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-    *("Total", "total", "TOTAL", "Sum", "Grand Total"),
+    *roles.TOTALS,
 }
 
 

@@ -1,15 +1,11 @@
 """What every format is read into."""
 
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import scipy.sparse
-
-NO_ANSWER = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"]
 
 
 @dataclass(frozen=True)
@@ -38,41 +34,12 @@ class Parts:
     notes: list[str] = field(default_factory=list)
 
 
-def spelled(values: Any) -> np.ndarray:
-    """Values as they would be typed.
-
-    >>> spelled([1.0, 2.5, None, float("nan"), " a "]).tolist()
-    ['1', '2.5', '', '', 'a']
-    """
-    return np.array([_spelled(value) for value in np.asarray(values, object)], object)
-
-
-def tidy(text: str) -> str:
-    """Text without the differences that cannot be seen: outer spaces, and how accents are coded."""
-    return unicodedata.normalize("NFC", text).strip()
-
-
-def _spelled(value: Any) -> str:
-    if isinstance(value, str):
-        return tidy(value)
-    if isinstance(value, float):
-        return "" if value != value else str(value).removesuffix(".0")
-    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
-
-
-def coded(texts: np.ndarray) -> tuple[np.ndarray, int]:
-    """The code of each category, with NaN for a gap, and the number of categories."""
-    known = ~pd.Index(texts, dtype=object).isin(NO_ANSWER)
-    codes = np.full(len(texts), np.nan)
-    categories, codes[known] = np.unique(texts[known], return_inverse=True)
-    return codes, max(1, len(categories))
-
-
 def taken(values: Any, rows: np.ndarray, columns: np.ndarray) -> Any:
     """The rows and columns under two masks, with at most one copy of a dense matrix."""
     down, across = _index(rows), _index(columns)
     if scipy.sparse.issparse(values):
-        return scipy.sparse.csr_array(values)[down][:, across]
+        values = values if rows.all() else values.tocsr()[down]
+        return values if columns.all() else values.tocsr()[:, across]
     if isinstance(down, slice) or isinstance(across, slice):
         return values[down, across]
     return values[np.ix_(down, across)]
@@ -82,8 +49,3 @@ def _index(mask: np.ndarray) -> slice | np.ndarray:
     places = np.flatnonzero(mask)
     is_run = len(places) and places[-1] - places[0] + 1 == len(places)
     return slice(places[0], places[-1] + 1) if is_run else places
-
-
-def counted(number: int | np.integer, noun: str) -> str:
-    """A count with its noun, such as '1 sample' or '2,000 features'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,23 +1,30 @@
 """A file that holds a ranking: a list of names, or a table."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from fsxr.errors import InputError, listed
-from fsxr.io import delimited
+from fsxr.io import delimited, excel
+from fsxr.io.fetching import local
+from fsxr.io.formats import format_of
 from fsxr.io.layout import find_delimiter
+from fsxr.io.limits import check_shape
 from fsxr.io.numbers import NUMERAL
 from fsxr.io.options import Options
-from fsxr.io.parts import NO_ANSWER, tidy
 from fsxr.io.ranked_table import is_heading
-from fsxr.io.reading import format_of
-from fsxr.io.source import extension, lines_of, local, text_of
+from fsxr.io.roles import TOTALS
+from fsxr.io.source import extension
+from fsxr.io.spelling import NO_ANSWER, tidy
 from fsxr.io.table import Table
+from fsxr.io.text import lines_of, records, tally, text_of
 
 _MOST_TITLES = 3
+_PANEL = "panel"  # the worksheet of an export that holds one ranking
 _NO_NAME = re.compile("```|sep=")  # a code fence, and Excel's hint at the delimiter
 
 
@@ -28,12 +35,16 @@ def read_ranking(path: Any, options: Options) -> tuple[list[str] | pd.DataFrame,
         if not kind.can_be_sheet:
             raise InputError("A ranking must be a list of names, delimited text, Excel or Parquet.")
         if kind.read is delimited.read_table and (names := _lines(file, options)) is not None:
-            return _without_heading(names)
-        table = kind.read(file, options, all_text=True)
+            return _only_names(names)
+        is_export = kind.read is excel.read_table and _PANEL in excel.worksheets(file)
+        table = kind.read(
+            file, replace(options, layer=_PANEL if is_export else None), all_text=True
+        )
     assert isinstance(table, Table)
+    notes = [f"Read the worksheet {_PANEL!r}.", *table.notes] if is_export else table.notes
     header, columns = list(table.header), [table.cells.text(at) for at in range(len(table.header))]
     if len(header) == 1:
-        return _without_heading([*header, *columns[0]])
+        return _only_names([*header, *columns[0]])
     if not len(table.lines):
         raise InputError("It has a header but no rows. Give each feature a line of its own.")
     rows = pd.DataFrame(dict(enumerate(columns)), [f"{table.line_word} {n}" for n in table.lines])
@@ -41,7 +52,15 @@ def read_ranking(path: Any, options: Options) -> tuple[list[str] | pd.DataFrame,
         rows = pd.concat([pd.DataFrame([header], ["The first row"]), rows])
         header = [f"column {number}" for number in range(1, len(header) + 1)]
     rows = rows.astype(object).set_axis(header, axis=1)
-    return rows.loc[:, (rows != "").any() | (rows.columns != "")], table.notes
+    if total := _total(rows.iloc[-1]):
+        rows, notes = rows.iloc[:-1], [*notes, *total]
+    return rows.loc[:, (rows != "").any() | (rows.columns != "")], notes
+
+
+def _total(last: Iterable[str]) -> list[str]:
+    """A note if the last row sums up the others. Higher up, such a name is a feature's."""
+    name = next(filter(None, last), "")
+    return [f"Skipped the last row, {name!r}."] if name.rstrip(":") in TOTALS else []
 
 
 def _is_data(header: list[str]) -> bool:
@@ -51,24 +70,23 @@ def _is_data(header: list[str]) -> bool:
 
 def _lines(file: Path, options: Options) -> list[str] | None:
     """The file's lines, if it has only one column."""
+    check_shape(tally(file), 1)
     with text_of(file, options) as text:
         lines = [line for line in lines_of(text) if line.strip() and not line.startswith("#")]
-    if lines and "\0" in lines[0]:
-        return None  # the table reader explains encodings
     delimiter = find_delimiter(lines)
     if delimiter == " " and not any(map(NUMERAL.fullmatch, lines[-1].split()[1:])):
         delimiter = "\t"  # these are spaces within names
-    rows = [
-        [cell for cell in row if cell.strip()] for _, row in delimited.records(lines, delimiter)
-    ]
+    rows = [[cell for cell in row if cell.strip()] for _, row in records(lines, delimiter)]
     if 2 * sum(len(row) > 1 for row in rows) >= len(rows) > 0:
         return None
     return [tidy(delimiter.join(row)) for row in rows if row]
 
 
-def _without_heading(lines: list[str]) -> tuple[list[str], list[str]]:
-    """Drop a usual heading, and titles: lines of several words, above ids such as TP53."""
+def _only_names(lines: list[str]) -> tuple[list[str], list[str]]:
+    """Drop a heading, a total, and titles: lines of several words, above ids such as TP53."""
     lines = [line for line in lines if line not in NO_ANSWER and not _NO_NAME.match(line)]
+    total = _total(re.split("[,;\t|]", lines[-1])) if lines else []
+    lines = lines[:-1] if total else lines
     if 2 * sum(bool(NUMERAL.fullmatch(line)) and not line.isdigit() for line in lines) > len(lines):
         raise InputError("It holds scores, but no names. Add a column that names the features.")
     start = next((at for at, line in enumerate(lines) if " " not in line), 0)
@@ -76,7 +94,8 @@ def _without_heading(lines: list[str]) -> tuple[list[str], list[str]]:
     if start > _MOST_TITLES or not below or any(" " in name or _is_word(name) for name in below):
         start = 0
     start += bool(lines) and is_heading(lines[start])
-    return lines[start:], [f"Skipped {listed(lines[:start])} above the list."] if start else []
+    titles = [f"Skipped {listed(lines[:start])} above the list."] if start else []
+    return lines[start:], titles + total
 
 
 def _is_word(name: str) -> bool:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from fsxr.errors import InputError, listed
 from fsxr.io.numbers import decimal_mark, parse
 from fsxr.io.options import option
-from fsxr.io.parts import NO_ANSWER
+from fsxr.io.spelling import NO_ANSWER
 
 DIRECTIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "highest": np.positive,

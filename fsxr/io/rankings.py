@@ -1,7 +1,6 @@
 """Rankings made elsewhere, matched by name."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from numbers import Integral
@@ -11,19 +10,19 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from fsxr.errors import InputError, listed, look_up, whole_number
-from fsxr.io.options import Options, option
-from fsxr.io.parts import NO_ANSWER, counted, spelled
+from fsxr.errors import InputError, listed, look_up
+from fsxr.io.options import Options
 from fsxr.io.ranked_file import read_ranking
+from fsxr.io.ranked_names import all_features, as_labels
 from fsxr.io.ranked_table import Choices, Reading, from_scores, from_table, in_order
 from fsxr.io.source import about, dataset_name, shown
+from fsxr.io.spelling import NO_ANSWER, counted, spelled
 from fsxr.kernels.ranks import shared_ranks
 from fsxr.lazy import chunked, labelled
 from fsxr.schema import SHORTEST_LIST
 
 Columns = str | Iterable[str] | None
 
-MOST_FEATURES = 10_000_000
 _OWN = ("ranks", "scores", "histogram", "consensus")  # the results whose direction is known
 
 
@@ -80,13 +79,13 @@ def as_ranks(
     labels = [row.name for row in rows]
     if repeated := [label for label, count in Counter(labels).items() if count > 1]:
         raise InputError(f"More than one ranking is called {listed(repeated)}. Rename one.")
-    everyone = _all_features(rows, features, reader.notes)
+    everyone = all_features(rows, features, reader.notes)
     scores = xr.concat([row.reindex(feature=everyone) for row in rows], dim)
     values = chunked(scores, "feature").data.map_blocks(shared_ranks, dtype=np.int32)
     settings: dict[str, Any] = {"notes": reader.notes}
     if features is None and max(row.size for row in rows) < len(everyone):
         settings[SHORTEST_LIST] = min(row.size for row in rows)
-    coords = {dim: np.array(labels, object), "feature": _as_labels(everyone)}
+    coords = {dim: np.array(labels, object), "feature": as_labels(everyone)}
     return labelled("ranks", values, (dim, "feature"), None, coords, **settings)
 
 
@@ -213,51 +212,3 @@ def _own_rows(label: str, array: xr.DataArray) -> list[xr.DataArray]:
     (dim,) = set(array.dims) - {"feature"}
     parts = [str(part) if dim == "ranker" else f"{label} {part}" for part in array.get_index(dim)]
     return [_row(part, row, features) for part, row in zip(parts, scores, strict=True)]
-
-
-def _all_features(rows: list[xr.DataArray], features: Any, notes: list[str]) -> pd.Index:
-    own = [row.get_index("feature") for row in rows]
-    named = own[0].append(own[1:]).unique()
-    if features is None or np.isscalar(features):
-        for at, row in enumerate(rows if len(rows) > 1 else []):
-            others = own[:at] + own[at + 1 :]
-            _check_match(row, others[0].append(others[1:]), "the other rankings", is_needed=False)
-        total = len(named) if features is None else whole_number("features", features)
-        if not len(named) <= total <= max(len(named), MOST_FEATURES):
-            raise InputError(
-                f"{option('features')} is {total:,}, but must lie between the {len(named):,} that "
-                f"the rankings name and {MOST_FEATURES:,}."
-            )
-        unlisted = [f"(unlisted {number})" for number in range(1, total - len(named) + 1)]
-        return named.append(pd.Index(unlisted, object))
-    if isinstance(features, xr.Dataset | xr.DataArray):
-        features = features["feature"].to_numpy()
-    known = pd.Index(spelled(list(features)), object).unique()
-    for row in rows:
-        _check_match(row, known, "features=", is_needed=True)
-    if len(strays := named.difference(known, sort=False)):
-        notes.append(f"Left out, since features= lacks them: {listed(strays)}.")
-    return known
-
-
-def _check_match(row: xr.DataArray, others: pd.Index, whose: str, is_needed: bool) -> None:
-    """Short lists may truly share nothing, but more often their ids are of different kinds."""
-    own = row.get_index("feature")
-    exact = own.isin(others).sum()
-    examples = f"({listed(own, most=2)} against {listed(others, most=2)})"
-    if own.str.lower().isin(others.str.lower()).sum() > 2 * exact:
-        raise InputError(
-            f"The names in {row.name} differ in case from those in {whose} {examples}. "
-            "Spell them alike."
-        )
-    if not exact:
-        message = f"{row.name} shares no name with {whose} {examples}. Use one kind of id."
-        if is_needed:
-            raise InputError(message)
-        warnings.warn(message, stacklevel=4)
-
-
-def _as_labels(features: pd.Index) -> np.ndarray:
-    """Features that are all numbered get the labels that `as_dataset` gives them."""
-    is_numbered = features.str.fullmatch(r"0|[1-9][0-9]{0,17}").all()
-    return features.to_numpy(object).astype(np.int64 if is_numbered else object)

@@ -1,51 +1,24 @@
-"""`read`, and the table of formats."""
+"""`read`: from a path to its format's parts, and from those to the Dataset."""
 
-import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import xarray as xr
 
-from fsxr.errors import InputError, listed, look_up
-from fsxr.io import arff, cls, delimited, excel, gct, geo, h5ad, mat, parquet, stored, svmlight
+from fsxr.errors import InputError, look_up
+from fsxr.io import h5ad, stored
 from fsxr.io.assemble import assemble
-from fsxr.io.options import Options, Sheet, option
+from fsxr.io.fetching import local
+from fsxr.io.formats import format_of
+from fsxr.io.options import Options, option
 from fsxr.io.orient import parts_of
-from fsxr.io.parts import Parts, spelled
-from fsxr.io.source import about, dataset_name, extension, is_anndata, is_url, local
+from fsxr.io.parts import Parts
+from fsxr.io.sheets import with_sheet
+from fsxr.io.source import about, dataset_name, extension, is_anndata, is_url
+from fsxr.io.spelling import spelled
 from fsxr.io.table import Table
 from fsxr.io.transforms import TRANSFORMS
-
-
-@dataclass(frozen=True)
-class Format:
-    """A reader, and the first bytes or else the extensions that call for it."""
-
-    read: Callable[..., Table | Parts]
-    start: bytes
-    extensions: tuple[str, ...] = ()
-    has_layers: bool = False
-    can_be_sheet: bool = False
-
-
-FORMATS = [
-    Format(mat.read_mat, rb"MATLAB \d\.\d MAT-file", ("mat",), has_layers=True),
-    Format(h5ad.read_h5ad, rb"\x89HDF", ("h5ad",), has_layers=True),
-    Format(parquet.read_table, rb"PAR1\x15", ("parquet", "pq"), can_be_sheet=True),
-    Format(excel.read_table, rb"PK\x03\x04|\xd0\xcf\x11\xe0", ("xlsx",), True, can_be_sheet=True),
-    Format(gct.read_gct, rb"#1\.[23]\s", ("gct",)),
-    Format(geo.read_series, rb"\s*!(Series|Sample)_"),
-    Format(arff.read_arff, rb"(?i)(\s|%[^\r\n]*[\r\n])*@relation\s", ("arff",)),
-    Format(
-        svmlight.read_svmlight,
-        rb"(#[^\n]*\n)*[-+\d.]+([ \t]+qid:\d+)?[ \t]+\d+:[-+\d.eE]+\s",
-        ("svm", "libsvm", "svmlight"),
-    ),
-]
-_DELIMITED = Format(delimited.read_table, b"", can_be_sheet=True)
 
 
 def read(
@@ -124,7 +97,7 @@ def read(
     if samples is None and options.is_label(["class"])[0]:
         samples = next(iter(companions(path)), None)
     if samples is not None:
-        options = _with_sheet(options, _sheet(samples, options))
+        options = with_sheet(options, samples)
     with about(path):
         return assemble(_parts(path, options), options)
 
@@ -158,40 +131,3 @@ def _parts(path: Any, options: Options) -> Parts:
             raise InputError(f"This format has no layers. Leave out {option('layer')}.")
         found = kind.read(file, options)
     return parts_of(found, options) if isinstance(found, Table) else found
-
-
-def format_of(file: Path, suffix: str) -> Format:
-    """Content comes first: many files have no extension, and many an .xls is text."""
-    with file.open("rb") as stream:
-        start = stream.read(2**16).removeprefix(b"\xef\xbb\xbf")
-    by_content = (kind for kind in FORMATS if re.match(kind.start, start))
-    by_name = (kind for kind in FORMATS if suffix in kind.extensions)
-    return next(by_content, None) or next(by_name, _DELIMITED)
-
-
-def _with_sheet(options: Options, sheet: Sheet) -> Options:
-    """A label that the sheet has is settled now, so that no feature is taken for it."""
-    names = sheet.columns.columns[options.is_label(sheet.columns.columns)]
-    return replace(options, sheet=sheet, label=names[0] if len(names) == 1 else options.label)
-
-
-def _sheet(source: Any, options: Options) -> Sheet:
-    if isinstance(source, pd.DataFrame):
-        ids = {} if isinstance(source.index, pd.RangeIndex) else {"": source.index}
-        columns = {str(name): spelled(column) for name, column in [*ids.items(), *source.items()]}
-        return Sheet(pd.DataFrame(columns, dtype=object))
-    with about(source), local(source) as file:
-        if extension(source) == "cls":
-            return cls.read_cls(file, options)
-        kind = format_of(file, extension(source))
-        if not kind.can_be_sheet:
-            raise InputError("A sample sheet must be delimited text, Excel, Parquet or CLS.")
-        table = kind.read(file, replace(options, layer=None), all_text=True)
-        assert isinstance(table, Table)
-        names = pd.Index(table.header)
-        if len(repeated := names[names.duplicated() & (names != "")]):
-            raise InputError(f"The sheet names {listed(repeated)} twice. Rename one of them.")
-        if not len(table.lines):
-            raise InputError("The sheet has a header but no rows. It may be cut off.")
-    places = [place for place, is_copy in enumerate(names.duplicated()) if not is_copy]
-    return Sheet(pd.DataFrame({names[at]: table.cells.text(at) for at in places}, dtype=object))

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fsxr.io.numbers import flags
 from fsxr.io.options import Options, matching
-from fsxr.io.parts import tidy
+from fsxr.io.spelling import tidy
 from fsxr.io.table import Cells, is_padded
 
 # An ending counts only after a break, since BID and MID are genes.
@@ -24,6 +24,7 @@ _ANNOTATION = (
     r"|(gene.?|transcript.?|effective.?|exon.?)?(start|end|stop|length|width)(.position)?"
     r"|(gene|probe|protein|transcript|feature).?(id|name|symbol)?s?|symbol|description|m/?z|rt"
 )
+TOTALS = {"Total", "total", "TOTAL", "Sum", "Grand Total"}  # rows that people add to a table
 _LEADING = 8  # ids stand among the first columns, unless their name gives them away
 _FEWEST_COUNTED = 10  # fewer values may run 1, 2, 3 by chance
 

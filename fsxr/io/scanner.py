@@ -1,4 +1,4 @@
-"""One compiled pass over regular lines, which finds the cells and reads the short decimals.
+"""One compiled pass over regular lines, which finds the cells and reads the plain decimals.
 
 It is a shortcut alone: the csv module splits any block that it declines, and Arrow reads any
 number that it leaves.
@@ -7,12 +7,14 @@ number that it leaves.
 import numpy as np
 import pyarrow as pa
 
-from fsxr.kernels.jit import at, kernel
+from fsxr.kernels.jit import at, bits, from_bits, helper, kernel
 
 _NEWLINE, _QUOTE, _SPACE, _MINUS, _ZERO = b'\n" -0'
-# Up to here, digits and powers of ten are exact floats, so one division is correctly rounded.
-_EXACT_DIGITS = 15
-_POWERS = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
+_MOST_DIGITS = 18  # fit an int64
+_EXACT = 2**53  # whole numbers up to here are exact floats, as are these powers of ten
+_TENS = np.array([float(10**power) for power in range(_MOST_DIGITS + 1)])
+_FIVES = np.array([5**power for power in range(_MOST_DIGITS + 1)])
+_UNIT = 2**52  # a float's leading bit
 
 
 def scan(text: str, delimiter: str, decimal: str, width: int) -> tuple[pa.Array, np.ndarray] | None:
@@ -33,6 +35,22 @@ def scan(text: str, delimiter: str, decimal: str, width: int) -> tuple[pa.Array,
     if not np.diff(offsets[::width]).all():  # an empty row
         return None
     return pa.StringArray.from_buffers(count, pa.py_buffer(offsets), pa.py_buffer(letters)), numbers
+
+
+@helper
+def _nearest(whole: int, decimals: int) -> float:
+    """The float nearest to whole / 10**decimals, or NaN where that takes more work."""
+    guess = whole / _TENS[at(decimals)]
+    if whole <= _EXACT:
+        return guess  # one division of exact floats is correctly rounded
+    # The guess is mantissa / 2**(shift + decimals), at most two steps off. Its error, in units
+    # of a step / 5**decimals, is a small whole number, so products that overflow still give it.
+    mantissa, shift = bits(guess) % _UNIT + _UNIT, 1075 - bits(guess) // _UNIT - decimals
+    if shift < 0 or not _UNIT + 2 < mantissa < 2 * _UNIT - 2:  # steps change size at the ends
+        return np.nan
+    five = _FIVES[at(decimals)]
+    error = np.int64((at(whole) << at(shift)) - at(mantissa) * at(five))
+    return from_bits(bits(guess) + round(error / five))  # five is odd, so there is no tie
 
 
 @kernel
@@ -77,8 +95,8 @@ def _scan(
         place += 1
         offsets[cell + 1] = size
         digits = size - start - others - (point >= 0)
-        if others == is_negative and 0 < digits <= _EXACT_DIGITS:
-            value = whole / _POWERS[at(size - point - 1 if point >= 0 else 0)]
+        if others == is_negative and 0 < digits <= _MOST_DIGITS:
+            value = _nearest(whole, size - point - 1 if point >= 0 else 0)
             numbers[cell] = -value if is_negative else value
         else:
             numbers[cell] = np.nan

@@ -6,10 +6,11 @@ from typing import Any
 import xarray as xr
 
 from fsxr.errors import InputError
-from fsxr.io.limits import check_bytes, check_shape
+from fsxr.io.limits import check_bytes, check_fits
 from fsxr.io.options import Options
-from fsxr.io.parts import Parts, spelled
+from fsxr.io.parts import Parts
 from fsxr.io.source import extension, is_url, reaching, read_as
+from fsxr.io.spelling import spelled
 
 
 def is_store(path: Any) -> bool:
@@ -30,7 +31,7 @@ def read_store(path: Any, options: Options) -> Parts:
                 "It has no X(sample, feature), so it is not a saved data set. "
                 "The results of a study open with open_study."
             )
-        check_shape(*data["X"].shape)
+        check_fits(*data["X"].shape)
         check_bytes(data.nbytes)
         data.load()
     facts, annotations = (

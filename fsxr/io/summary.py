@@ -8,7 +8,7 @@ import xarray as xr
 
 from fsxr.data import unwrapped
 from fsxr.errors import listed
-from fsxr.io.parts import counted
+from fsxr.io.spelling import counted
 
 _MOST_CLASSES = 100  # a column of ids may be given as the label
 

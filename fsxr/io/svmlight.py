@@ -4,28 +4,49 @@ import io
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse
 
 from fsxr.errors import InputError
-from fsxr.io.limits import check_shape
+from fsxr.io.limits import MOST_NAMES, check_fits, check_shape
 from fsxr.io.options import Options
-from fsxr.io.parts import Parts, spelled
-from fsxr.io.source import text_of
+from fsxr.io.parts import Parts
+from fsxr.io.spelling import spelled
+from fsxr.io.text import blocks_of, tally, text_of
+
+_BLOCK = 2**17  # characters; the library's time for query ids grows with the square of the rows
 
 
 def read_svmlight(file: Path, options: Options) -> Parts:
+    check_fits(tally(file), 1, stored=tally(file, ":"))
     with text_of(file, options) as text:
-        content = text.read().encode()
-    try:
-        X, y, queries = _load(content)
-    except (ValueError, OverflowError):
-        raise InputError(
-            f"Line {_first_fault(content.splitlines(True))} is not a label followed by index:value "
-            "pairs in rising order. Mend it, or if the file is cut off, fetch it again."
-        ) from None
-    check_shape(*X.shape, stored=X.nnz)
+        pieces = [_piece(*block) for block in blocks_of(text, size=_BLOCK)]
+    matrices, labels, queries = zip(*pieces or [_load(b"")], strict=True)
+    y, qid = np.concatenate(labels), np.concatenate(queries)
+    width = max(matrix.shape[1] for matrix in matrices)
+    check_shape(len(y), width, stored=sum(matrix.nnz for matrix in matrices))
+    for matrix in matrices:
+        matrix.resize(matrix.shape[0], width)
+    X = scipy.sparse.vstack(matrices, "csr")
     first = int(X.indices.min(initial=1) > 0)  # features keep the numbers that the file gives
-    facts = {"class": spelled(y)} | ({"qid": spelled(queries)} if len(queries) == len(y) else {})
-    return Parts(X[:, first:], features=np.arange(first, X.shape[1]), facts=facts)
+    X = scipy.sparse.csr_array((X.data, X.indices - first, X.indptr), (len(y), width - first))
+    facts = {"class": spelled(y)} | ({"qid": spelled(qid)} if len(qid) == len(y) else {})
+    return Parts(X, features=np.arange(first, width), facts=facts)
+
+
+def _piece(first: int, lines: str) -> tuple:
+    content = lines.encode()
+    try:
+        return _load(content)
+    except (ValueError, OverflowError) as error:
+        cause = (
+            f"has an index past the limit of {MOST_NAMES:,}"
+            if isinstance(error, OverflowError)
+            else "is not a label followed by index:value pairs in rising order"
+        )
+        raise InputError(
+            f"Line {first + _first_fault(content.splitlines(True))} {cause}. "
+            "Mend it, or if the file is cut off, fetch it again."
+        ) from None
 
 
 def _load(content: bytes) -> tuple:
@@ -44,4 +65,4 @@ def _first_fault(lines: list[bytes]) -> int:
             low = middle
         except (ValueError, OverflowError):
             high = middle
-    return low + 1
+    return low

@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fsxr.io.limits import check_shape
+from fsxr.io.limits import check_fits, check_shape
 from fsxr.io.numbers import NUMERAL, flags, parse, parse_plain
 from fsxr.io.options import Options, option
-from fsxr.io.parts import Strays, spelled
+from fsxr.io.parts import Strays
+from fsxr.io.spelling import spelled
 
 
 @dataclass(frozen=True)
@@ -154,14 +155,16 @@ def _tidied(texts: pa.Array) -> np.ndarray:
     return spelled(flags(texts))
 
 
-def stacked(blocks: Iterable[Cells], width: int) -> Cells:
-    """One block under another. The numbers grow in place, so they are never held twice."""
-    numbers, height = bytearray(), 0
+def stacked(blocks: Iterable[Cells], expected: int, width: int) -> Cells:
+    """One block under another, in a matrix that is made for the expected number of rows."""
+    check_fits(expected, width)
+    numbers, height = np.empty((expected + 1, width)), 0  # the last line may have no end
     kept = [(np.empty(0, int), np.empty(0, int), np.empty(0, object), np.empty(0, bool))]
     for block in blocks:
-        check_shape(height + len(block.numbers), width)
-        numbers += block.numbers.ravel().data
-        kept.append((block.rows + height, block.columns, block.texts, block.is_word))
-        height += len(block.numbers)
-    matrix = np.frombuffer(numbers, np.float64).reshape(height, width)
-    return Cells(matrix, *map(np.concatenate, zip(*kept, strict=True)))
+        top, height = height, height + len(block.numbers)
+        if height > len(numbers):
+            check_shape(height, width)
+            numbers.resize((height, width), refcheck=False)
+        numbers[top:height] = block.numbers
+        kept.append((block.rows + top, block.columns, block.texts, block.is_word))
+    return Cells(numbers[:height], *map(np.concatenate, zip(*kept, strict=True)))

@@ -10,6 +10,7 @@ import h5py
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow.parquet
 import pytest
 import scipy.io
 import scipy.sparse
@@ -307,3 +308,30 @@ def test_cut_off_and_wrong_binary_files(tmp_path, refusal, cells, ending):
 def test_an_absent_extra_gives_its_command(save, refusal, monkeypatch, ending, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert f"pip install 'fsxr[{extra}]'" in refusal(save("x", f"a.{ending}"))
+
+
+def test_arff_integers_are_numbers_like_any_other(save):
+    data = read(save(ARFF.replace("numeric", "INTEGER"), "a.arff"))
+    assert values(data)[0, 0] == 1.5
+
+
+def test_sparse_arff_with_names(save):
+    head = "@relation r\n@attribute name string\n@attribute a real\n@attribute class {well,ill}\n"
+    data = read(save(head + "@data\n{0 p,2 ill}\n{0 q,1 3,2 ill}\n% no row\n{1 2}\n{0 s}\n"))
+    assert (names(data, "sample"), names(data, "y")) == (list("pq0s"), LABELS)
+    assert values(data, True).ravel().tolist() == [0, 3, 2, 0]
+
+
+def test_svmlight_in_blocks_of_different_widths(save, refusal, monkeypatch):
+    monkeypatch.setattr("fsxr.io.svmlight._BLOCK", 1)
+    text = "1 1:1\n# a comment\n1 3:2\n2 2:3\n2 1:4\n"
+    assert values(read(save(text)), True).tolist() == [[1, 0, 0], [0, 0, 2], [0, 3, 0], [4, 0, 0]]
+    assert "Line 4 is not" in refusal(save(text.replace("2:3", "2")))
+
+
+@pytest.mark.filterwarnings("ignore:Repeated feature names")
+def test_parquet_in_steps_keeps_columns_of_one_name_apart(tmp_path, monkeypatch):
+    monkeypatch.setattr("fsxr.io.parquet._STEP", 1)
+    table = pyarrow.table([*X.T, LABELS], ["a.1", "a", "a.1", "class"])
+    pyarrow.parquet.write_table(table, tmp_path / "a.parquet")
+    np.testing.assert_array_equal(values(read(tmp_path / "a.parquet")), X)

@@ -30,3 +30,18 @@ def test_whatever_it_accepts_is_read_as_the_slow_way_does(delimiter, decimal):
             numbers_read += 1
         accepted += 1
     assert min(accepted, numbers_read) > 300
+
+
+def test_long_decimals_are_rounded_as_python_does():
+    draw = random.Random(0)
+    texts = [
+        repr(2.0**power + step * 2.0 ** (power - 53)) for power in range(54) for step in (-1, 2)
+    ]
+    for _ in range(100_000):
+        digits = str(draw.randrange(10**15, 10 ** draw.randint(16, 18)))
+        point = draw.randint(0, len(digits))
+        texts.append(f"{digits[:point]}.{digits[point:]}")
+    numbers = scan("\n".join(texts), ",", ".", 1)[1]
+    is_read = ~np.isnan(numbers)
+    assert is_read.mean() > 0.8
+    assert numbers[is_read].tolist() == [float(text) for text in np.array(texts)[is_read]]

@@ -12,7 +12,7 @@ import fsspec
 import pytest
 
 from fsxr.errors import InputError
-from fsxr.io import dataset_name, limits, read, source
+from fsxr.io import dataset_name, fetching, limits, read, text
 
 TEXT = "a,class\n1,x\n2,x\n3,z\n4,z\n"
 
@@ -78,8 +78,8 @@ def test_real_use_is_within_the_limits():
 def test_unpacking_stops_once_the_size_can_be_foretold(save, refusal, monkeypatch):
     path = save(gzip.compress(b"0" * 10**7) * 4000, "a.csv.gz")
     sizes = []
-    monkeypatch.setattr(source, "_STEP", 2**16)
-    monkeypatch.setattr(source, "check_bytes", lambda n: (sizes.append(n), limits.check_bytes(n)))
+    monkeypatch.setattr(fetching, "_STEP", 2**16)
+    monkeypatch.setattr(fetching, "check_bytes", lambda n: (sizes.append(n), limits.check_bytes(n)))
     assert "past the limit of 16 GB" in refusal(path)
     assert len(sizes) * 2**16 < limits.MOST_BYTES / 50
 
@@ -87,7 +87,7 @@ def test_unpacking_stops_once_the_size_can_be_foretold(save, refusal, monkeypatc
 def test_too_many_values_or_too_long_a_line(save, refusal, monkeypatch):
     monkeypatch.setattr(limits, "MOST_VALUES", 7)
     assert "4 x 2 is past the limit" in refusal(save(TEXT))
-    monkeypatch.setattr(source, "LONGEST_LINE", 5)
+    monkeypatch.setattr(text, "LONGEST_LINE", 5)
     assert "A line is past the limit" in refusal(save(TEXT))
 
 

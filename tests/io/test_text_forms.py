@@ -28,7 +28,7 @@ def route(request, monkeypatch):
     if request.param != "csv module":
         monkeypatch.setattr(delimited, "_WORTH_COMPILING", 0)
     if request.param == "tiny blocks":
-        monkeypatch.setattr(delimited, "_BLOCK", 5)
+        monkeypatch.setattr("fsxr.io.text._BLOCK", 5)
 
 
 def text(delimiter=",", rows=ROWS, end="\n", quote_all=False):

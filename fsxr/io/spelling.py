@@ -1,0 +1,48 @@
+"""Names, labels and counts as text."""
+
+import unicodedata
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+NO_ANSWER = ["", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "?"]
+
+
+def spelled(values: Any) -> np.ndarray:
+    """Values as they would be typed.
+
+    >>> spelled([1.0, 2.5, None, float("nan"), " a "]).tolist()
+    ['1', '2.5', '', '', 'a']
+    """
+    if isinstance(kind := getattr(values, "dtype", None), np.dtype) and kind.kind in "biu":
+        distinct, codes = np.unique(values, return_inverse=True)  # classes repeat
+        return spelled(distinct.tolist())[codes]
+    items = np.asarray(values, object).tolist()
+    return np.array([tidy(item) if type(item) is str else _spelled(item) for item in items], object)
+
+
+def tidy(text: str) -> str:
+    """Text without the differences that cannot be seen: outer spaces, and how accents are coded."""
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, str):
+        return tidy(value)
+    if isinstance(value, float):
+        return "" if value != value else str(value).removesuffix(".0")
+    return "" if value is None or value is pd.NA or value is pd.NaT else str(value)
+
+
+def coded(texts: np.ndarray) -> tuple[np.ndarray, int]:
+    """The code of each category, with NaN for a gap, and the number of categories."""
+    known = ~pd.Index(texts, dtype=object).isin(NO_ANSWER)
+    codes = np.full(len(texts), np.nan)
+    categories, codes[known] = np.unique(texts[known], return_inverse=True)
+    return codes, max(1, len(categories))
+
+
+def counted(number: int | np.integer, noun: str) -> str:
+    """A count with its noun, such as '1 sample' or '2,000 features'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
