@@ -1,9 +1,9 @@
-"""Reading a text matrix, beside pandas.read_csv with conversion to a Dataset.
+"""Reading each format, beside its fastest peer with conversion to a Dataset.
 
     python -m benchmarks.reading [--genes 60000] [--samples 500]
 
-Each reading runs in a fresh process, after a small file has loaded the libraries.
-Memory is the growth of its peak, in float64 matrices.
+Text is read in a fresh process, after a small file has loaded the libraries. Memory is the growth
+of its peak, in float64 matrices. The other formats are timed in CPU seconds, wide and tall.
 """
 
 import argparse
@@ -11,89 +11,112 @@ import multiprocessing
 import resource
 import sys
 import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import psutil
-import xarray as xr
 
-from fsxr.data import as_dataset
-from fsxr.io import read
+import fsxr
+from benchmarks.harness import Row, cpu_seconds, report
+
+REPEATS = 3
+PATIENCE = 4  # seconds, after which a reading is not repeated
+SHORT, LONG = 100, 20_000  # the sides of the other formats' matrices
 
 
-def write(folder: Path, genes: int, samples: int) -> None:
-    """Log expression with four decimals, both ways round, and a sample sheet."""
-    folder.mkdir(exist_ok=True)
-    spellings = np.array([f"{value / 10**4:.4f}" for value in range(16 * 10**4)], object)
-    picks = np.random.default_rng(0).integers(len(spellings), size=(genes, samples))
+def write(folder, genes, samples, form, genes_in_rows):
+    """Log expression as text, and a sample sheet."""
+    folder.mkdir()
+    random = np.random.default_rng(0)
+    spellings = np.array([form.format(x) for x in random.uniform(0, 16, 160_000).tolist()], object)
     names, ids = [f"g{at}" for at in range(genes)], [f"s{at}" for at in range(samples)]
-    for name, rows, header, table in [
-        ("genes_in_rows", names, ids, picks),
-        ("samples_in_rows", ids, names, picks.T),
-    ]:
-        with (folder / f"{name}.csv").open("w") as file:
-            print("id", *header, sep=",", file=file)
-            for row, cells in zip(rows, table, strict=True):
-                print(row, ",".join(spellings[cells]), sep=",", file=file)
+    rows, header = (names, ids) if genes_in_rows else (ids, names)
+    with (folder / "values.csv").open("w") as file:
+        print("id", *header, sep=",", file=file)
+        for row in rows:
+            cells = spellings[random.integers(len(spellings), size=len(header))]
+            print(row, ",".join(cells), sep=",", file=file)
     sheet = pd.DataFrame({"id": ids, "class": np.resize(["ill", "well"], samples)})
     sheet.to_csv(folder / "sheet.csv", index=False)
 
 
-def with_fsxr(file: Path) -> xr.Dataset:
-    return read(file, samples=file.with_name("sheet.csv"))
+def with_fsxr(folder):
+    return fsxr.read(folder / "values.csv", samples=folder / "sheet.csv")
 
 
-def with_pandas(file: Path) -> xr.Dataset:
-    table = pd.read_csv(file, index_col=0)
-    labels = pd.read_csv(file.with_name("sheet.csv"), index_col=0)["class"]
-    return as_dataset(table.T if file.stem == "genes_in_rows" else table, labels)
+def with_pandas(folder):
+    table = pd.read_csv(folder / "values.csv", index_col=0)
+    labels = pd.read_csv(folder / "sheet.csv", index_col=0)["class"]
+    return fsxr.as_dataset(table if table.index[0] in labels else table.T, labels)
 
 
-def measure(reader: Callable[[Path], xr.Dataset], file: Path) -> tuple[float, float, float, float]:
+def measure(reader, folder):
     """Seconds on the clock and of the processors, memory, and the sum of the values."""
-    reader(file.parent / "small" / file.name)
-    before = psutil.Process().memory_info().rss
-    clock, processors = time.perf_counter(), time.process_time()
-    X = reader(file)["X"].values
-    clock, processors = time.perf_counter() - clock, time.process_time() - processors
+    reader(folder / "small")
+    before, runs = psutil.Process().memory_info().rss, []
     unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    return clock, processors, (peak - before) / X.nbytes, float(X.sum())
+    while len(runs) < REPEATS and sum(run[0] for run in runs) < PATIENCE:
+        clock, processors = time.perf_counter(), time.process_time()
+        X = reader(folder / "large")["X"].values
+        clock, processors = time.perf_counter() - clock, time.process_time() - processors
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+        runs.append((clock, processors, (peak - before) / X.nbytes, X.sum()))
+        del X
+    return np.min(runs, axis=0)
 
 
-def apart(work: Callable[..., Any], *arguments: Any) -> Any:
+def apart(work, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def main() -> None:
+def time_text(genes, samples):
+    print("| Text | fsxr | pandas | Ratio | Ratio of CPU time | Memory | pandas' |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for layout, count, form, genes_in_rows in [
+        ("Genes in rows", genes, "{:.4f}", True),
+        ("Samples in rows", genes, "{:.4f}", False),
+        ("Genes in rows, 17 digits", genes // 2, "{!r}", True),
+    ]:
+        with TemporaryDirectory() as folder:
+            write(Path(folder, "small"), 500, 20, form, genes_in_rows)
+            write(Path(folder, "large"), count, samples, form, genes_in_rows)
+            ours, theirs = (apart(measure, read, Path(folder)) for read in (with_fsxr, with_pandas))
+        np.testing.assert_allclose(ours[3], theirs[3], rtol=1e-12)
+        clock, processors = theirs[:2] / ours[:2]
+        print(
+            f"| {layout}, {count:,} x {samples:,} | {ours[0]:.2f} s | {theirs[0]:.2f} s "
+            f"| {clock:.1f}x | {processors:.1f}x | {ours[2]:.1f}x | {theirs[2]:.1f}x |",
+            flush=True,
+        )
+
+
+def format_rows():
+    from benchmarks.formats import FORMATS, expression  # the fresh processes need none of it
+
+    for name, kind in FORMATS.items():
+        for samples, genes in [(SHORT, LONG // kind.thinning), (LONG // kind.thinning, SHORT)]:
+            with TemporaryDirectory() as folder:
+                file = Path(folder, f"values.{kind.ending}")
+                kind.write(expression(samples, genes), file)
+                jobs = [partial(read, file) for read in (fsxr.read, kind.read)]
+                np.testing.assert_allclose(*(float(job()["X"].data.sum()) for job in jobs))
+                ours, theirs = (cpu_seconds(job, warm=False) for job in jobs)
+            yield Row(f"{name}, {samples:,} x {genes:,}", ours, kind.peer, theirs, 1)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=60_000)
     parser.add_argument("--samples", type=int, default=500)
-    parser.add_argument("--repeats", type=int, default=3)
     sizes = parser.parse_args()
-    print(f"{sizes.genes:,} genes x {sizes.samples:,} samples, best of {sizes.repeats}")
-    print(f"{'layout':<17}{'reader':<8}{'clock s':>9}{'CPU s':>9}{'memory':>9}")
-    with TemporaryDirectory() as folder:
-        apart(write, Path(folder, "small"), 500, 20)
-        apart(write, Path(folder), sizes.genes, sizes.samples)
-        for layout in ("genes_in_rows", "samples_in_rows"):
-            file = Path(folder, f"{layout}.csv")
-            runs = [
-                [apart(measure, reader, file) for reader in (with_fsxr, with_pandas)]
-                for _ in range(sizes.repeats)
-            ]
-            ours, theirs = np.min(runs, axis=0)
-            np.testing.assert_allclose(ours[3], theirs[3], rtol=1e-12)
-            for name, (clock, processors, memory, _) in [("fsxr", ours), ("pandas", theirs)]:
-                print(f"{layout:<17}{name:<8}{clock:>9.2f}{processors:>9.2f}{memory:>8.1f}x")
-            clock, processors = theirs[:2] / ours[:2]
-            print(f"{layout:<17}{'ratio':<8}{clock:>8.1f}x{processors:>8.1f}x")
+    time_text(sizes.genes, sizes.samples)
+    print()
+    report(format_rows())
 
 
 if __name__ == "__main__":

@@ -56,8 +56,7 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.showwarning = _show_warning
             app(arguments, prog_name="fsxr")
     except (InputError, OSError, MemoryError) as error:
-        cause = without_secrets(str(error) or "There is not enough memory.")
-        typer.echo(f"Error: {printable(cause)}", err=True)
+        typer.echo(f"Error: {printable(without_secrets(_cause(error)))}", err=True)
         sys.exit(1)
     except SystemExit as stop:
         if stop.code == _INTERRUPTED:
@@ -66,6 +65,13 @@ def main(arguments: list[str] | None = None) -> None:
             sys.stdout.flush()
             os._exit(_INTERRUPTED)
         raise
+
+
+def _cause(error: Exception) -> str:
+    # Python's own MemoryError is blank, and those of NumPy and Arrow speak of arrays.
+    if isinstance(error, MemoryError) and not (type(error) is MemoryError and error.args):
+        return "There is not enough memory. Use fewer samples or features, or a larger machine."
+    return str(error)
 
 
 def _show_warning(message: Any, *details: Any, **more: Any) -> None:

@@ -11,6 +11,7 @@ MOST_BYTES = 16 * 10**9  # of a file, once unpacked
 LONGEST_LINE = 2 * 10**8
 MOST_CELLS = 10**8  # of a worksheet's used range: calamine takes no more
 _WORTH_ASKING = 10**8  # bytes
+_SPARE = 8 * 10**8  # address space for threads and Numba, which aborts without it
 
 
 def check_shape(rows: int, columns: int, *, stored: int | None = None) -> None:
@@ -38,7 +39,7 @@ def check_room(size: int) -> None:
     if size > _WORTH_ASKING:
         if size > psutil.virtual_memory().available + psutil.swap_memory().free:
             raise MemoryError
-        np.empty(size, np.uint8)  # touches no page, but counts against a limit of the process
+        np.empty(size + _SPARE, np.uint8)  # touches no page, but counts against a process's cap
 
 
 def check_bytes(size: float) -> None:

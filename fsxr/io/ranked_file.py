@@ -76,10 +76,12 @@ def _lines(file: Path, options: Options) -> list[str] | None:
     delimiter = find_delimiter(lines)
     if delimiter == " " and not any(map(NUMERAL.fullmatch, lines[-1].split()[1:])):
         delimiter = "\t"  # these are spaces within names
-    rows = [[cell for cell in row if cell.strip()] for _, row in records(lines, delimiter)]
-    if 2 * sum(len(row) > 1 for row in rows) >= len(rows) > 0:
-        return None
-    return [tidy(delimiter.join(row)) for row in rows if row]
+    names, several = [], 0
+    for _, row in records(lines, delimiter):
+        cells = [cell for cell in row if cell.strip()]
+        names.append(tidy(delimiter.join(cells)))
+        several += len(cells) > 1
+    return None if 2 * several >= len(names) > 0 else list(filter(None, names))
 
 
 def _only_names(lines: list[str]) -> tuple[list[str], list[str]]:

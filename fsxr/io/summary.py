@@ -64,7 +64,8 @@ def _some(names: np.ndarray) -> str:
 def _per_feature(X: Any) -> tuple[np.ndarray, np.ndarray]:
     """Each feature's number of gaps, and whether its other values are all alike."""
     if not scipy.sparse.issparse(X):
-        return np.isnan(X).sum(0), ~(np.fmax.reduce(X) > np.fmin.reduce(X))
+        gaps = np.sum([np.isnan(rows).sum(0) for rows in np.array_split(X, 8)], 0)  # to save memory
+        return gaps, ~(np.fmax.reduce(X) > np.fmin.reduce(X))
     stored = scipy.sparse.coo_array(X)
     width = X.shape[1]
     low = np.where(np.bincount(stored.col, minlength=width) < X.shape[0], 0.0, np.nan)
