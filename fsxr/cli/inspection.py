@@ -12,13 +12,13 @@ def inspect(
     file: Annotated[str, Argument(help="A file, a URL or a built-in name.")], **reading: o.Text
 ) -> None:
     """Say how a file is understood, without ranking anything."""
-    from fsxr.io import UnfitClasses, describe
+    from fsxr.io import UnfitData, describe
     from fsxr.study.sources import as_sources
 
     for source in as_sources(file, o.given(**reading)):
         try:
             _show(source.name, describe(source.load()))
-        except UnfitClasses as error:
+        except UnfitData as error:
             _show(source.name, error.facts)
             raise
 

@@ -9,7 +9,7 @@ import pandas as pd
 import scipy.sparse
 import xarray as xr
 
-from fsxr.checks import check_labels, check_values
+from fsxr.checks import check_values
 from fsxr.data import as_dataset, unique_names
 from fsxr.errors import InputError, listed, unknown
 from fsxr.io.joining import join
@@ -26,8 +26,8 @@ _DATE = re.compile(
 )
 
 
-class UnfitClasses(InputError):
-    """The file is understood, but its classes cannot be ranked."""
+class UnfitData(InputError):
+    """The file is understood, but cannot be ranked: a class has one sample, say."""
 
     facts: dict[str, str]  # what was understood
 
@@ -60,16 +60,12 @@ def assemble(parts: Parts, options: Options) -> xr.Dataset:
         "feature": _names(features, "feature", parts.notes),
     }
     try:
-        check_labels(y)
-    except InputError as error:  # what was left out may be the cause
-        unfit = UnfitClasses(" ".join([str(error), *parts.notes]))
+        data = as_dataset(X, y, groups).assign_coords(coords)
+    except InputError as error:
+        check_values(X.astype(np.float64, copy=False), features)  # as_dataset lacked the names
+        unfit = UnfitData(" ".join([str(error), *parts.notes]))  # what was left out may be why
         unfit.facts = outline(y, len(features), label)
         raise unfit from None
-    try:
-        data = as_dataset(X, y, groups).assign_coords(coords)
-    except InputError:
-        check_values(X, features)  # the same refusal, with the features' names
-        raise
     along = _annotations(parts, columns, options) | ({"levels": levels} if levels.any() else {})
     data = data.assign_coords({name: ("feature", values) for name, values in along.items()})
     return data.assign_attrs(label=label, notes=parts.notes)
