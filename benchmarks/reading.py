@@ -57,21 +57,22 @@ def with_pandas(folder):
 def measure(reader, folder):
     """Seconds on the clock and of the processors, memory, and the sum of the values."""
     reader(folder / "small")
-    before, runs = psutil.Process().memory_info().rss, []
+    before = psutil.Process().memory_info().rss
+    clock, processors = time.perf_counter(), time.process_time()
+    X = reader(folder / "large")["X"].values
+    clock, processors = time.perf_counter() - clock, time.process_time() - processors
     unit = 1 if sys.platform == "darwin" else 1024
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+    return clock, processors, (peak - before) / X.nbytes, X.sum()
+
+
+def best(reader, folder):
+    """The least of some readings, each in a fresh process."""
+    runs = []
     while len(runs) < REPEATS and sum(run[0] for run in runs) < PATIENCE:
-        clock, processors = time.perf_counter(), time.process_time()
-        X = reader(folder / "large")["X"].values
-        clock, processors = time.perf_counter() - clock, time.process_time() - processors
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-        runs.append((clock, processors, (peak - before) / X.nbytes, X.sum()))
-        del X
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            runs.append(pool.submit(measure, reader, folder).result())
     return np.min(runs, axis=0)
-
-
-def apart(work, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def time_text(genes, samples):
@@ -85,7 +86,7 @@ def time_text(genes, samples):
         with TemporaryDirectory() as folder:
             write(Path(folder, "small"), 500, 20, form, genes_in_rows)
             write(Path(folder, "large"), count, samples, form, genes_in_rows)
-            ours, theirs = (apart(measure, read, Path(folder)) for read in (with_fsxr, with_pandas))
+            ours, theirs = (best(read, Path(folder)) for read in (with_fsxr, with_pandas))
         np.testing.assert_allclose(ours[3], theirs[3], rtol=1e-12)
         clock, processors = theirs[:2] / ours[:2]
         print(
