@@ -5,8 +5,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from fsxr.kernels.elimination import elimination_order
+from fsxr.kernels.elimination import elimination_orders
 from fsxr.rankers.scaled import in_column_order, scaled
+from fsxr.rankers.targets import against_the_rest
 from fsxr.training import Training
 
 
@@ -20,29 +21,19 @@ def svm_rfe(training: Training, C: float = 1.0, step: float = 1) -> np.ndarray:
     p = training.n_features
     Z = scaled(training)
     varying = np.flatnonzero(np.fmax.reduce(Z) > np.fmin.reduce(Z))
-    present = np.unique(training.y)
     scores = np.ones(p)
-    if len(varying) == 0 or len(present) < 2:
+    if len(varying) == 0 or np.count_nonzero(training.class_sizes) < 2:
         return scores
     if len(varying) < p:
         Z = Z.take(varying, axis=1)
     if training.matrix.has_gaps:
         Z = np.nan_to_num(Z - np.nanmean(Z, axis=0), copy=False)
     Z -= Z.mean(axis=0)  # the bias is free, so this changes no weight, and it tightens their bound
-    rounds = _rounds(p, len(varying), step)
-    lists = [
-        elimination_order(Z, np.where(training.y == c, 1.0, -1.0), float(C), rounds)[::-1]
-        for c in (present if len(present) > 2 else present[:1])
-    ]
+    rounds = np.minimum(features_left(p, step), len(varying))  # the constant features go first
+    signs = [2 * target - 1 for target in against_the_rest(training.y)]
+    lists = list(elimination_orders(Z, signs, float(C), rounds))
     scores[varying[_take_turns(lists)]] = np.arange(p, p - len(varying), -1)
     return in_column_order(scores, training)
-
-
-def _rounds(features: int, varying: int, step: float) -> np.ndarray:
-    """How many of the varying features each round removes. The constant ones go first."""
-    left = np.minimum(features_left(features, step), varying)
-    removed = left[:-1] - left[1:]
-    return removed[removed > 0]
 
 
 @lru_cache(maxsize=16)

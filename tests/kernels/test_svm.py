@@ -5,8 +5,11 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fsxr
+from fsxr.kernels import svm
+from fsxr.kernels.basis import new_machine
 from fsxr.kernels.elimination import _eliminate
-from fsxr.kernels.svm import new_machine
+from fsxr.kernels.pools import _NOTHING, new_pools
+from fsxr.training import hash_order
 from tests.kernels import slow
 from tests.kernels.awkward import awkward, awkward_draws, dataset
 
@@ -17,6 +20,7 @@ from tests.kernels.awkward import awkward, awkward_draws, dataset
         (20, 150, 2, 1, 1),
         (30, 20, 3, 1, 1),
         (90, 8, 2, 10, 1),
+        (8, 900, 2, 1, 1),  # pools within pools
         (24, 1200, 2, 1, 0.1),
         (24, 99, 4, 0.1, 0.29),
         (24, 100, 2, 100, 7),
@@ -51,18 +55,23 @@ def degenerate_problem(seed):
 
 def check_every_round(Z, sign, C):
     """Each solution is feasible and optimal, and the feature that goes is the lightest."""
-    machine = new_machine(sign, C, Z.shape[1])
-    machine.gram[:] = Z @ Z.T
-    one, removed = np.ones(1, np.int64), np.empty(1, np.int64)
-    while Z.shape[1]:
-        assert _eliminate(Z, machine, one, removed)
-        alpha, weights = machine.dual * sign, abs(machine.dual @ Z)
+    machine, pools = new_machine(sign, C, Z.shape[1]), new_pools(Z.copy())
+    svm.set_gram(machine, Z)
+    for left in range(Z.shape[1], 0, -1):
+        kept = Z[:, pools.members[:left]]
+        svm.allow_work(machine)
+        assert _eliminate(pools, machine, np.ones(left + 1, bool), left, left - 1) == left - 1
+        dual, gone = pools.dual, Z[:, pools.members[left - 1]]
+        alpha = dual * sign
         assert 0 <= alpha.min() <= alpha.max() <= C
-        assert abs(machine.dual.sum()) <= 1e-9 * alpha.sum()
+        assert abs(dual.sum()) <= 1e-9 * alpha.sum()
         # The objective weighs the margins' tolerance by C.
-        assert slow.duality_gap(Z, sign, C, machine.dual) < 1e-7 + 1e-9 * C
-        assert weights[removed[0]] <= weights.min() + 1e-13 * alpha.sum()
-        Z = np.ascontiguousarray(np.delete(Z, removed[0], axis=1))
+        assert slow.duality_gap(kept, sign, C, dual) < 1e-7 + 1e-9 * C
+        assert is_lightest(abs(dual @ gone), abs(dual @ kept), alpha)
+
+
+def is_lightest(weight, weights, alpha):
+    return weight <= _NOTHING or weight <= weights.min() + 1e-13 * alpha.sum()
 
 
 def test_the_solver_reaches_the_optimum_of_degenerate_problems():
@@ -81,3 +90,18 @@ def test_constant_features_tie_at_the_bottom_and_no_others_tie(seed):
         varies = (np.fmax.reduce(drawn) > np.fmin.reduce(drawn)) & (np.ptp(y[counts > 0]) > 0)
         assert (scores[~varies] == 1).all()
         assert_array_equal(np.sort(scores[varies]), np.arange(91 - varies.sum(), 91))
+
+
+@pytest.mark.parametrize("step", [1, 0.4])
+def test_returning_to_python_at_any_point_changes_no_order(monkeypatch, step):
+    data, ranker = fsxr.datasets.synthetic(40, 700, classes=3), fsxr.Ranker("svm_rfe", step=step)
+    unbroken = fsxr.score(data, ranker).values
+    monkeypatch.setattr(svm, "_ALLOWANCE", 500)
+    assert_array_equal(fsxr.score(data, ranker), unbroken)
+
+
+def test_features_without_weight_go_by_their_names_and_not_by_rounding():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((300, 5)), np.arange(300) < 10  # the best rule calls every sample False
+    scores = fsxr.score(fsxr.as_dataset(X, y), "svm_rfe").values[0]
+    assert_array_equal(scores.argsort(), hash_order(np.arange(5)))
