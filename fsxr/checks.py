@@ -44,18 +44,30 @@ def check_draws(draws: np.ndarray) -> None:
         raise InputError("Each replicate must draw at least two samples, and no count is negative.")
 
 
-def check_values(X: Any, names: np.ndarray, levels: np.ndarray | None = None) -> None:
-    """Refuse infinities, numbers that overflow when squared, and codes of no category."""
+def sum_of_squares(X: Any) -> float:
+    """One quick pass that tells much: it is NaN if there are gaps, and huge if any value is."""
+    values = (X.data if scipy.sparse.issparse(X) else X).ravel("K")
+    with np.errstate(over="ignore"):
+        return float(values @ values)
+
+
+def check_values(X: Any, names: np.ndarray, squares: float | None = None) -> None:
+    """Refuse infinities, and numbers that overflow when squared. `squares` spares a pass."""
+    if (sum_of_squares(X) if squares is None else squares) < LARGEST_VALUE**2:
+        return
     values = X.data if scipy.sparse.issparse(X) else X
-    extremes = [end.reduce(values, axis=None, initial=0) for end in (np.fmin, np.fmax)]
-    if np.abs(extremes).max() > LARGEST_VALUE:
+    if max(-np.fmin.reduce(values, None), np.fmax.reduce(values, None)) > LARGEST_VALUE:
         columns = np.unique((abs(X) > LARGEST_VALUE).nonzero()[1])
         raise InputError(
             f"These features hold infinite values (or ones above {LARGEST_VALUE:g}): "
             f"{listed(names[columns])}. Replace them with numbers or NaN. "
             "A logarithm of zero is the usual cause."
         )
-    if levels is not None and levels.any():
+
+
+def check_codes(X: Any, names: np.ndarray, levels: np.ndarray) -> None:
+    """Refuse values of nominal features that stand for no category."""
+    if levels.any():
         nominal = np.flatnonzero(levels)
         codes = scipy.sparse.coo_array(X[:, nominal])
         columns = nominal[codes.col]

@@ -11,6 +11,7 @@ import xarray as xr
 
 from fsxr.checks import check_complete, check_labels, check_values
 from fsxr.errors import InputError, listed
+from fsxr.frames import coded
 
 
 def as_dataset(
@@ -99,10 +100,10 @@ def _matrix(X: Any, nominal: list[object]) -> xr.DataArray:
     matrix = matrix.assign_coords({dim: _plain(unique_names(labels[dim], dim)) for dim in labels})
     if nominal or matrix.dtype.kind not in "biuf":
         table = pd.DataFrame(matrix.to_numpy(), columns=matrix.get_index("feature"))
-        coded = _from_frame(table.infer_objects(), nominal)
-        matrix = matrix.copy(data=coded.data)
-        if "levels" in coded.coords:
-            matrix = matrix.assign_coords(levels=("feature", coded["levels"].data))
+        values, levels = coded(table.infer_objects(), _is_nominal(table.columns, nominal))
+        matrix = matrix.copy(data=values)
+        if levels.any():
+            matrix = matrix.assign_coords(levels=("feature", levels))
     return matrix.astype(np.float64, copy=False)
 
 
@@ -129,10 +130,10 @@ def _from_sparse(X: Any, nominal: list[object]) -> xr.DataArray:
     for column in np.flatnonzero(_is_nominal(pd.RangeIndex(len(levels)), nominal)):
         stored = values.data[values.indptr[column] : values.indptr[column + 1]]
         # Zero must keep the code 0 to stay unstored, so it comes before negative categories.
-        is_coded = (stored != 0) & ~np.isnan(stored)
+        is_category = (stored != 0) & ~np.isnan(stored)
         has_zero = len(stored) < values.shape[0] or not stored.all()
-        categories, codes = np.unique(stored[is_coded], return_inverse=True)
-        stored[is_coded], levels[column] = codes + has_zero, max(1, len(categories) + has_zero)
+        categories, codes = np.unique(stored[is_category], return_inverse=True)
+        stored[is_category], levels[column] = codes + has_zero, max(1, len(categories) + has_zero)
     coords = {"levels": ("feature", levels)} if nominal else {}
     return xr.DataArray(sparse.GCXS.from_scipy_sparse(values), coords, ("sample", "feature"))
 
@@ -144,34 +145,17 @@ def _is_nominal(features: pd.Index, nominal: list[object]) -> np.ndarray:
 
 
 def _from_frame(table: pd.DataFrame, nominal: list[object]) -> xr.DataArray:
-    kinds = table.dtypes.to_numpy()
-    is_nominal = _is_nominal(table.columns, nominal) | np.array(
-        [isinstance(kind, pd.CategoricalDtype) for kind in kinds], dtype=bool
-    )
-    is_other = ~is_nominal & np.array([kind.kind not in "biuf" for kind in kinds], dtype=bool)
-    if is_other.any():
-        raise InputError(
-            f"These features are not numbers: {listed(table.columns[is_other])}. "
-            "Drop them, or name them in nominal= if they are categories."
-        )
+    values, levels = coded(table, _is_nominal(table.columns, nominal))
     coords: dict[str, Any] = {"sample": _plain(table.index), "feature": _plain(table.columns)}
-    if not is_nominal.any():
-        values = table.to_numpy(np.float64, na_value=np.nan)
-        return xr.DataArray(values, coords, ("sample", "feature"))
-    values, levels = np.empty(table.shape), np.zeros(table.shape[1], np.int64)
-    values[:, ~is_nominal] = table.loc[:, ~is_nominal].to_numpy(np.float64, na_value=np.nan)
-    for column in np.flatnonzero(is_nominal):
-        coded = pd.Categorical(table.iloc[:, column])
-        values[:, column] = np.where(coded.codes < 0, np.nan, coded.codes)
-        levels[column] = max(1, len(coded.categories))
-    return xr.DataArray(values, coords | {"levels": ("feature", levels)}, ("sample", "feature"))
+    coords |= {"levels": ("feature", levels)} if levels.any() else {}
+    return xr.DataArray(values, coords, ("sample", "feature"))
 
 
 def _plain(index: pd.Index) -> np.ndarray:
     """Whole numbers or text: the labels that every store and export can hold."""
     if pd.api.types.is_integer_dtype(index.dtype):
         return index.to_numpy(np.int64)
-    return np.array([str(label) for label in index], dtype=object)
+    return np.array(list(map(str, index.tolist())), dtype=object)
 
 
 def _ids(source: Any) -> pd.Index | None:

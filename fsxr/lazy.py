@@ -140,8 +140,9 @@ def _each(
     *more: Any,
 ) -> np.ndarray:
     result: np.ndarray = np.empty((*block.shape[:outer], *shape), VARIABLES[variable].dtype)
-    for index in np.ndindex(block.shape[:outer]):
-        result[index] = function(block[index], *more)
+    with one_blas_thread():
+        for index in np.ndindex(block.shape[:outer]):
+            result[index] = function(block[index], *more)
     return result
 
 
@@ -161,8 +162,13 @@ def labelled(
 ) -> xr.DataArray:
     """A result, with its coordinates, its meaning and the settings that made it."""
     attrs = {"long_name": VARIABLES[variable].meaning, **settings}
-    result = xr.DataArray(values, inherited, dims, variable, attrs)
-    return result.assign_coords(coords) if coords else result
+    parts = [xr.Coordinates(part) for part in (inherited, coords) if part]
+    # This is assign_coords without its alignment, which takes longer than a quick ranker.
+    merged = xr.Coordinates(
+        {name: coord for part in parts for name, coord in part.variables.items()},
+        {name: index for part in parts for name, index in part.xindexes.items()},
+    )
+    return xr.DataArray(values, merged, dims, variable, attrs)
 
 
 def names(labels: Sequence[str]) -> np.ndarray:

@@ -9,9 +9,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
-from fsxr.checks import check_labels, check_values
+from fsxr.checks import check_labels
 from fsxr.classifiers import METRICS, Classifier, as_classifier, measure
 from fsxr.errors import InputError, whole_number
+from fsxr.frames import coded
 from fsxr.kernels.ranks import best_first, shared_ranks
 from fsxr.kernels.sampling import training_folds
 from fsxr.rankers import BaseRanker, RankerLike, Shape, as_ranker
@@ -68,7 +69,7 @@ class Selector(SelectorMixin, BaseEstimator):
         training = self._training(X, y, groups)
         names, levels = training.matrix.names, training.matrix.levels
         k = _checked_size(self.k, len(names))
-        ranker.check(Shape(len(training.rows), names, levels))
+        ranker.check(Shape(len(training.rows), names, levels, len(training.classes)))
 
         self.scores_, own_size = ranker.fit(training)
         self.ranking_ = shared_ranks(self.scores_)
@@ -84,7 +85,7 @@ class Selector(SelectorMixin, BaseEstimator):
         validate_data(self, X, y, skip_check_array=True)  # it is slow on wide tables
         names = levels = None
         if isinstance(X, pd.DataFrame):
-            X, names, levels = _table_parts(X)
+            names, (X, levels) = X.columns.to_numpy(), coded(X.infer_objects())
         values, labels = check_X_y(
             X,
             y,
@@ -96,7 +97,7 @@ class Selector(SelectorMixin, BaseEstimator):
         )
         _check_classes(labels)
         matrix = Matrix(values, np.arange(values.shape[1]) if names is None else names, levels)
-        check_values(matrix.values, matrix.names)
+        matrix.check()
         return Training.of(matrix, labels, _checked_groups(groups, len(labels)))
 
     def _get_support_mask(self) -> np.ndarray:
@@ -108,24 +109,6 @@ class Selector(SelectorMixin, BaseEstimator):
         tags.input_tags.sparse = tags.input_tags.allow_nan = tags.target_tags.required = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _table_parts(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The values, with codes for categories, the names, and each column's number of categories."""
-    levels = np.zeros(table.shape[1], np.int64)
-    table = table.infer_objects()
-    for column, dtype in enumerate(table.dtypes.to_numpy()):
-        if dtype.kind in "biuf":
-            continue
-        if not isinstance(dtype, pd.CategoricalDtype):
-            raise InputError(
-                f"The feature {table.columns[column]!r} is not numbers. "
-                "Drop it, or give it the dtype 'category'."
-            )
-        codes = table.iloc[:, column].cat.codes
-        table.isetitem(column, codes.where(codes >= 0))
-        levels[column] = max(1, len(dtype.categories))
-    return table.to_numpy(np.float64, na_value=np.nan), table.columns.to_numpy(), levels
 
 
 def _check_classes(labels: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """What a ranker sees: some samples of a matrix, and the work that such views share."""
 
+import math
 import threading
 from collections.abc import Callable
 from functools import cached_property
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from fsxr.checks import check_complete
+from fsxr.checks import check_codes, check_complete, check_values, sum_of_squares
 from fsxr.kernels.jit import frozen
 
 T = TypeVar("T")
@@ -66,8 +67,17 @@ class Matrix(Remembering):
         return self.values.data if self.is_sparse else self.values
 
     @cached_property
+    def squares(self) -> float:
+        return sum_of_squares(self.values)
+
+    @property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(self.stored.max(initial=0)))
+        return math.isnan(self.squares)
+
+    def check(self) -> None:
+        """Refuse values that no ranker can take."""
+        check_values(self.values, self.names, self.squares)
+        check_codes(self.values, self.names, self.levels)
 
     @cached_property
     def hash_order(self) -> np.ndarray:
@@ -83,7 +93,7 @@ class Matrix(Remembering):
 
 def hash_order(names: np.ndarray) -> np.ndarray:
     """The order of the names' seeded SipHash."""
-    texts = np.array([str(name) for name in names], dtype=object)
+    texts = np.array(list(map(str, names)), dtype=object)
     return np.argsort(pd.util.hash_array(texts, hash_key="fsxr-feature-key", categorize=False))
 
 

@@ -154,7 +154,7 @@ def test_a_class_that_a_fold_left_alone_is_borne():
         ({}, (X, np.arange(40)), "like an id"),
         ({}, (X, np.zeros(40)), "two classes"),
         ({}, (X.assign(bad=np.inf), Y), "infinite.*'bad'"),
-        ({}, (X.assign(site="north"), Y), "'site' is not numbers"),
+        ({}, (X.assign(site="north"), Y), "not numbers: 'site'"),
         ({}, (X, Y, [1, 2]), "each of 40 samples"),
         ({}, (X, Y, [None, *range(39)]), "no gaps"),
         ({}, (X, Y, [1] * 40), "two groups"),

@@ -6,10 +6,11 @@ from uuid import uuid4
 
 import dask
 import numpy as np
+import pandas as pd
 import xarray as xr
 from dask.delayed import Delayed
 
-from fsxr.checks import check_labels, check_values
+from fsxr.checks import check_labels
 from fsxr.data import unwrapped
 from fsxr.errors import InputError, whole_number
 from fsxr.rankers import Shape
@@ -33,9 +34,14 @@ def check_data(data: Any) -> None:
 
 
 def shape_of(data: xr.Dataset, samples: int | None = None) -> Shape:
+    y = data.variables["y"].data
+    classes = 2 if dask.is_dask_collection(y) else len(pd.unique(y))  # lazy labels stay unread
+    return Shape(samples or data.sizes["sample"], *_names_and_levels(data), classes)
+
+
+def _names_and_levels(data: xr.Dataset) -> tuple[np.ndarray, np.ndarray]:
     names = data.get_index("feature").to_numpy()
-    levels = data["levels"].to_numpy() if "levels" in data else np.zeros(len(names), np.int64)
-    return Shape(samples or data.sizes["sample"], names, levels)
+    return names, data["levels"].to_numpy() if "levels" in data else np.zeros(len(names), np.int64)
 
 
 def labels_of(data: xr.Dataset) -> tuple[Any, Any]:
@@ -63,14 +69,14 @@ def lazily(function: Any, *arguments: Any) -> Delayed:
 
 def _parts(data: xr.Dataset) -> tuple[Any, ...]:
     check_data(data)
-    _, names, levels = shape_of(data)
-    return data["X"].transpose("sample", "feature").data, names, levels, *labels_of(data)
+    X = data.variables["X"].transpose("sample", "feature").data
+    return X, *_names_and_levels(data), *labels_of(data)
 
 
 def _training(X: Any, names: np.ndarray, levels: np.ndarray, y: Any, groups: Any) -> Training:
     check_labels(y)
     matrix = Matrix(unwrapped(X), names, levels)
-    check_values(matrix.values, names, matrix.levels)
+    matrix.check()
     return Training.of(matrix, y, groups)
 
 

@@ -7,37 +7,56 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.sparse
 
 from fsxr.errors import InputError, look_up
 from fsxr.estimators import describe, seeded
+from fsxr.gaps import imputed
 from fsxr.kernels.jit import frozen
-from fsxr.kernels.moments import between_and_within, class_moments
+from fsxr.kernels.moments import Moments, between_and_within, class_moments
 from fsxr.kernels.running import bayes_evidence, likeliest, nearest_evidence, sparse_bayes_evidence
+from fsxr.training import Training
 
 VARIANCE_FLOOR = 0.01  # of a feature's variance over all training samples
+_BLOCK_VALUES = 1 << 18  # of the matrix at a time: they stay in cache, and sparse data stays sparse
+_PLAIN_WIDTH = 2048  # columns at a time, where only the test samples are gathered
 
 
 class Split(NamedTuple):
-    train: np.ndarray  # rows, which may repeat
+    """Which samples of a training view are learnt from, and which are predicted."""
+
+    data: Training
+    draws: np.ndarray
+    train: np.ndarray  # positions in the view, which may repeat
     test: np.ndarray
-    y: np.ndarray  # of the training rows
-    classes: np.ndarray
+    y: np.ndarray  # of the training samples
+
+    @classmethod
+    def of(cls, data: Training, draws: np.ndarray) -> "Split":
+        train = np.repeat(np.arange(len(draws)), draws)
+        return cls(data, draws, train, np.flatnonzero(draws == 0), data.y[train])
+
+    def complete(self, columns: np.ndarray) -> np.ndarray:
+        """All samples' values in some columns, dense, with gaps filled from the training ones."""
+        matrix = self.data.matrix
+        X = matrix.block(self.data.rows, columns)
+        return imputed(X, matrix.levels[columns], self.train) if matrix.has_gaps else X
 
 
 class Model(ABC):
     """A classifier on one split. With `alone`, each feature is judged by itself."""
 
-    takes_sparse = False  # whether `add` takes numeric columns in CSC form too
-
     def __init__(self, split: Split, alone: bool) -> None:
         self.split, self.alone = split, alone
+        self.matrix, self.classes = split.data.matrix, split.data.classes
+
+    @property
+    def width(self) -> int:
+        """The most columns for one `add`."""
+        return max(64, _BLOCK_VALUES // len(self.split.draws))
 
     @abstractmethod
-    def add(
-        self, X: np.ndarray, levels: np.ndarray, keep: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Take in more columns, without gaps, and predict after each that `keep` marks.
+    def add(self, columns: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Take in more columns, and predict after each that `keep` marks.
 
         Returns the classes (kept, sample) and the evidence (kept, sample, class).
         """
@@ -50,50 +69,70 @@ class Model(ABC):
 class NaiveBayes(Model):
     """Gaussian with a variance floor, and Laplace-smoothed counts for nominal features."""
 
-    takes_sparse = True
-
     def __init__(self, split: Split, alone: bool) -> None:
         super().__init__(split, alone)
-        self.sizes = np.bincount(split.y, minlength=len(split.classes))
+        self.sizes = np.bincount(split.y, minlength=len(self.classes))
         with np.errstate(divide="ignore"):
             self.priors = np.log(self.sizes / len(split.y))
-        self.state = np.zeros((len(split.test), len(split.classes)))
+        self.state = np.zeros((len(split.test), len(self.classes)))
+        self.is_plain = not (self.matrix.has_gaps or self.matrix.levels.any())
+        if self.is_plain:  # one pass along the rows is quicker than gathering them by rank
+            training = split.data.subset(split.draws)
+            known = training.matrix.values, training.rows, training.y
+            self.moments = class_moments(*known, len(self.classes), gaps=False)
 
-    def add(self, X: Any, levels: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        train, test, y, classes = self.split
-        is_sparse = scipy.sparse.issparse(X)
-        known, rows = (X[train], np.arange(len(y))) if is_sparse else (X, train)  # rows may repeat
-        moments = class_moments(known, rows, y, len(classes), gaps=False)
-        between, within = between_and_within(moments)
-        overall = (between + within) / len(y)
+    @property
+    def width(self) -> int:
+        return max(super().width, _PLAIN_WIDTH * self.is_plain)
+
+    def add(self, columns: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        evidence = (self._of_plain if self.is_plain else self._of_any)(columns, keep)
+        return likeliest(evidence), evidence
+
+    def _of_plain(self, columns: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        rows, running = self.split.data.rows[self.split.test], self._running(keep)
+        gaussians = self._gaussians(Moments(*(part.take(columns, 1) for part in self.moments)))
+        if self.matrix.is_sparse:
+            X = self.matrix.values[:, columns][rows]
+            return sparse_bayes_evidence(X.data, X.indices, X.indptr, *gaussians, *running)
+        no_tables = np.empty((0, len(self.classes))), np.full(len(columns), -1)
+        tested = self.matrix.block(rows, columns).T.copy()
+        return bayes_evidence(tested, *gaussians, *no_tables, *running)
+
+    def _of_any(self, columns: np.ndarray, keep: np.ndarray) -> np.ndarray:
+        split, X = self.split, frozen(self.split.complete(columns), np.float64)
+        moments = class_moments(X, split.train, split.y, len(self.classes), gaps=False)
+        means, precisions, offsets = self._gaussians(moments)
+        tables = self._tables(X, self.matrix.levels[columns] * precisions.any(axis=0))
+        tested = X[split.test].T.copy()
+        return bayes_evidence(tested, means, precisions, offsets, *tables, *self._running(keep))
+
+    def _running(self, keep: np.ndarray) -> tuple[Any, ...]:
+        return self.priors, self.state, keep, self.alone
+
+    def _gaussians(self, moments: Moments) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Means, precisions and offsets by (class, feature). A constant feature says nothing."""
+        overall = np.add(*between_and_within(moments)) / len(self.split.y)
         varies = overall > 1e-300
         variances = moments.squares / np.maximum(self.sizes, 1)[:, None]
         variances += np.where(varies, VARIANCE_FLOOR * overall, 1.0)
-        gaussians = moments.means, 0.5 * varies / variances, -0.5 * np.log(variances)
-        running = self.priors, self.state, keep, self.alone
-        if is_sparse:
-            tested = X[test]
-            stored = tested.data, tested.indices, tested.indptr
-            evidence = sparse_bayes_evidence(*stored, *gaussians, *running)
-        else:
-            tables = self._tables(X, levels * varies)
-            evidence = bayes_evidence(X[test].T.copy(), *gaussians, *tables, *running)
-        return likeliest(evidence), evidence
+        return moments.means, 0.5 * varies / variances, -0.5 * np.log(variances)
 
     def _tables(self, X: np.ndarray, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The log-likelihood (level, class) of all nominal features, and where each begins."""
-        train, _, y, classes = self.split
+        train, y, classes = self.split.train, self.split.y, len(self.classes)
         nominal, starts = np.flatnonzero(levels), np.cumsum(levels) - levels
-        cells = (starts[nominal] + X[:, nominal][train].astype(np.int64)) * len(classes)
-        counts = np.bincount((cells + y[:, None]).ravel(), minlength=levels.sum() * len(classes))
+        cells = (starts[nominal] + X[:, nominal][train].astype(np.int64)) * classes
+        counts = np.bincount((cells + y[:, None]).ravel(), minlength=levels.sum() * classes)
         totals = self.sizes + np.repeat(levels[nominal], levels[nominal])[:, None]
         return np.log((counts.reshape(totals.shape) + 1) / totals), np.where(levels, starts, -1)
 
     def confidence(self, evidence: np.ndarray) -> np.ndarray:
         """Log-odds. Probabilities would round to 0 and 1, and tie."""
-        classes = range(evidence.shape[-1])
-        rest = [np.logaddexp.reduce(np.delete(evidence, c, axis=-1), axis=-1) for c in classes]
-        return evidence - np.stack(rest, axis=-1)
+        before = np.logaddexp.accumulate(evidence[..., :-1], axis=-1)
+        after = np.logaddexp.accumulate(evidence[..., :0:-1], axis=-1)[..., ::-1]
+        around = np.logaddexp(before[..., :-1], after[..., 1:])
+        return evidence - np.concatenate([after[..., :1], around, before[..., -1:]], axis=-1)
 
 
 class NearestNeighbour(Model):
@@ -103,18 +142,16 @@ class NearestNeighbour(Model):
         super().__init__(split, alone)
         self.state = np.zeros((len(split.test), len(split.train)))
 
-    def add(
-        self, X: np.ndarray, levels: np.ndarray, keep: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        train, test, y, classes = self.split
-        known = X[train]
+    def add(self, columns: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        X, levels = self.split.complete(columns), self.matrix.levels[columns]
+        known, test = X[self.split.train], self.split.test
         low, span = known.min(axis=0), np.ptp(known, axis=0)
         scale = (span > 0) / np.where((span > 0) & (levels == 0), span, 1.0)
         evidence = nearest_evidence(
             ((X[test] - low) * scale).T.copy(),
             ((known - low) * scale).T.copy(),
-            frozen(y, np.int64),
-            len(classes),
+            frozen(self.split.y, np.int64),
+            len(self.classes),
             np.where(levels, 1.0, 1e300),  # any two categories differ by 1
             self.state,
             keep,
@@ -131,12 +168,10 @@ class Refitted(Model):
         self.estimator = estimator
         self.columns: list[np.ndarray] = []
 
-    def add(
-        self, X: np.ndarray, levels: np.ndarray, keep: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        _, test, _, classes = self.split
-        predicted = np.zeros((keep.sum(), len(test)), np.int32)
-        evidence = np.full((*predicted.shape, len(classes)), -np.inf)
+    def add(self, columns: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        X, levels = self.split.complete(columns), self.matrix.levels[columns]
+        predicted = np.zeros((keep.sum(), len(self.split.test)), np.int32)
+        evidence = np.full((*predicted.shape, len(self.classes)), -np.inf)
         for f, kept in enumerate(np.cumsum(keep) - 1):
             column = X[:, f, None] == np.arange(levels[f]) if levels[f] else X[:, f, None]
             self.columns.append(column.astype(np.float64))
@@ -148,7 +183,7 @@ class Refitted(Model):
     def _predict(self, X: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         from sklearn.base import clone
 
-        train, test, y, classes = self.split
+        train, test, y, classes = self.split.train, self.split.test, self.split.y, self.classes
         present = np.unique(y)
         if len(present) == 1:
             return present

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fsxr.kernels.overlap import Cuts, mean_overlap, members, overlap_with_rest, overlaps, sizes
-from fsxr.measures.loops import tally
+from fsxr.kernels.column_sums import mean_overlap, overlap_with_rest, tally
+from fsxr.kernels.overlap import Cuts, members, overlaps, sizes
 from fsxr.measures.pairs import ratio
 
 

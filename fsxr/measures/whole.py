@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsxr.kernels.concordance import concordance
 from fsxr.kernels.overlap import cut
 from fsxr.kernels.ranks import as_rows, mid_ranks, tie_sizes
-from fsxr.measures.loops import concordance
 from fsxr.measures.pooled import Subsets
 
 PERSISTENCE = 0.98  # the top 50 then carry 85% of the weight

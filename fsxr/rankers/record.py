@@ -157,7 +157,7 @@ class Ranker(BaseRanker):
                 f"not {shape.samples:,} samples x {features:,} features. {way_out}"
             )
         if recipe.cost:
-            cost = recipe.cost(shape.samples, features, **dict(self.parameters))
+            cost = recipe.cost(shape.samples, features, shape.classes, **dict(self.parameters))
             if cost.seconds > MOST_SECONDS:
                 raise InputError(
                     f"{self.name} would take about {cost.seconds / 3600:,.1f} hours for one fit on "

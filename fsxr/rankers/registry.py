@@ -18,6 +18,7 @@ class Shape(NamedTuple):
     samples: int  # the most that one fit sees
     names: np.ndarray
     levels: np.ndarray
+    classes: int
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Recipe:
     is_dense: bool = False  # whether it works on a dense copy of the samples
     most_levels: int | None = None  # of a nominal feature
     effort: float = 1  # see BaseRanker.effort
-    cost: Callable[..., costs.Cost] | None = None  # (samples, features, **parameters)
+    cost: Callable[..., costs.Cost] | None = None  # (samples, features, classes, **parameters)
 
 
 def _step(name: str, value: Any) -> float:

@@ -18,6 +18,7 @@ from fsxr.errors import InputError
 from fsxr.messages import without_secrets
 from fsxr.study import staging
 from fsxr.study.graph import dataset_graph, node
+from fsxr.study.interruption import interrupt
 from fsxr.study.job import Job
 from fsxr.study.lease import GROUP, Lease
 from fsxr.study.store import StoreError
@@ -42,6 +43,9 @@ class Local:
         try:
             with Callback(posttask=posttask):
                 _compute(job, data, features)
+        except KeyboardInterrupt:
+            interrupt(job.lease.token)
+            raise
         except Exception as error:
             yield job.record["name"], error
         else:

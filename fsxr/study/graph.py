@@ -9,6 +9,7 @@ from dask.delayed import Delayed
 
 from fsxr.rankers import families
 from fsxr.study import deriving, ranking
+from fsxr.study.interruption import interruptible
 from fsxr.study.job import Job, Plan
 from fsxr.study.staging import StagedData
 
@@ -60,5 +61,6 @@ def _task(function: Callable[..., Any], *arguments: Any, after: Any = None) -> D
     return dask.delayed(_call)(function, after, *arguments, dask_key_name=name)
 
 
-def _call(function: Callable[..., Any], after: Any, *arguments: Any) -> Any:
-    return function(*(one.load() if isinstance(one, StagedData) else one for one in arguments))
+def _call(function: Callable[..., Any], after: Any, job: Job, *rest: Any) -> Any:
+    with interruptible(job.lease.token):
+        return function(job, *(one.load() if isinstance(one, StagedData) else one for one in rest))

@@ -14,6 +14,8 @@ from fsxr.classifiers import METRICS
 from fsxr.errors import InputError
 from fsxr.lazy import BLOCK_VALUES, names
 from fsxr.measures import BOUNDS
+from fsxr.measures.indices import NONLINEAR
+from fsxr.measures.limits import check_work
 from fsxr.rankers import Shape
 from fsxr.schema import VARIABLES
 from fsxr.study.lease import Lease
@@ -53,17 +55,20 @@ class Plan(NamedTuple):
         """Refuses what the data cannot bear."""
         matrix, n, p = data.matrix, len(data.y), data.n_features
         for ranker in settings.rankers:
-            ranker.check(Shape(n, matrix.names, matrix.levels))
+            ranker.check(Shape(n, matrix.names, matrix.levels, len(data.classes)))
         if data.groups.max() < 1 + settings.evaluate:
             raise InputError(
                 f"There are only {data.groups.max() + 1} groups. Choosing a panel needs two, and "
                 "evaluating it a third."
             )
+        thresholds, rankings = settings.sizes(p), len(settings.rankers) * settings.replicates
+        for index in set(settings.indices) & set(NONLINEAR):
+            check_work(index, rankings * p, settings.replicates, p, len(thresholds))
         return cls(
             settings,
             features=p,
             top=top_for(p, settings.top),
-            thresholds=settings.sizes(p),
+            thresholds=thresholds,
             batch=min(MOST_BATCH, max(1, BLOCK_VALUES // p)),
             folds=fold_count(data.y, data.groups, data.classes, None) if settings.evaluate else 0,
         )
@@ -148,7 +153,7 @@ class Job:
     def prepare(self, features: xr.Coordinates) -> None:
         """Lay out the groups. Rankings are kept, and all that derives from them goes."""
         store, arrays = self.store, self.plan.arrays
-        store.put_attrs(self.path, self.record | {"state": "unfinished"})
+        store.put_attrs(self.path, self.record)
         store.sweep(self.path)
         for group, coords in self.plan.groups.items():
             place = f"{self.path}/{group}"

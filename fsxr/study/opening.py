@@ -38,18 +38,13 @@ def open_study(
             f"The study in {store} is unfinished. Run it again to finish it. "
             "`fsxr status` shows what is missing, and partial=True opens what is there."
         )
-    wanted = (
-        root["datasets"]
-        if datasets is None
-        else [datasets]
-        if isinstance(datasets, str)
-        else list(datasets)
-    )
+    named = [datasets] if isinstance(datasets, str) else datasets
+    wanted = list(root["datasets"] if named is None else named)
     for name in set(wanted) - set(root["datasets"]):
         raise unknown("data set", name, root["datasets"])
     nodes = {"/": xr.Dataset(attrs=root), "datasets": xr.Dataset()}
     for name, record in records_of(store, root | {"datasets": wanted}).items():
-        if state_of(record, root) == "finished":
+        if state_of(record, root["settings"]) == "finished":
             path = dataset_path(name)
             nodes |= {path: xr.Dataset(attrs=record), **_groups(store, path)}
     if root.get("summary") and root["state"] == "finished":
@@ -80,15 +75,20 @@ def records_of(store: Store, root: dict[str, Any]) -> dict[str, dict[str, Any]]:
     return {name: record for name, record in found.items() if record}
 
 
-def state_of(record: dict[str, Any] | None, root: dict[str, Any]) -> str:
+def state_of(record: dict[str, Any] | None, settings: dict[str, Any]) -> str:
     """Finished, unfinished or waiting. Results for outgrown settings are unfinished."""
     if record is None:
         return "waiting"
-    return record["state"] if record["settings"] == digest(root["settings"]) else "unfinished"
+    return record["state"] if record["settings"] == digest(settings) else "unfinished"
 
 
 def _groups(store: Store, path: str) -> dict[str, xr.Dataset]:
     present = store.children(path)
+    if not present and store.attrs(f"{path}/{GROUPS[0]}") is not None:
+        raise InputError(
+            f"{store} does not list its folders, so the results cannot be found. "
+            "Copy the store, or have its server show indexes."
+        )
     return {f"{path}/{g}": _group(store, f"{path}/{g}") for g in GROUPS if g in present}
 
 

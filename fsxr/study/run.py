@@ -18,7 +18,7 @@ from fsxr.study import staging
 from fsxr.study.executors import Local, Outcome, executor_for
 from fsxr.study.job import Job, Plan
 from fsxr.study.lease import Lease, leased
-from fsxr.study.opening import records_of, root_attrs
+from fsxr.study.opening import records_of, root_attrs, state_of
 from fsxr.study.progress import Watcher
 from fsxr.study.settings import Settings
 from fsxr.study.sources import Source, fingerprint
@@ -41,6 +41,7 @@ class Loaded(NamedTuple):
 
 def run(sources: Sequence[Source], settings: Settings, target: Any, progress: bool) -> None:
     store, read_early = Store(target), []
+    store.check_writable()
     if not _holds_study(store):
         if len(sources) == 1:  # bad input is refused before a store exists
             read_early.append(load(sources[0]))
@@ -100,7 +101,8 @@ class _Run:
         self.root = root_attrs(self.store)
         self.records = records_of(self.store, self.root)
         self.settings = settings.grown_from(self.root["settings"]) if self.records else settings
-        self.version = digest(self.settings.as_attrs())
+        self.attrs = self.settings.as_attrs()
+        self.version = digest(self.attrs)
         self.order = list(dict.fromkeys([*self.records, *(source.name for source in sources)]))
         named = {source.name for source in sources}
         earlier = self.root.get("failures", {})  # they stand until the data set is run again
@@ -119,8 +121,7 @@ class _Run:
             )
 
     def _is_finished(self, name: str) -> bool:
-        record = self.records.get(name, {})
-        return record.get("state") == "finished" and record["settings"] == self.version
+        return state_of(self.records.get(name), self.attrs) == "finished"
 
     def _is_due(self, source: Source) -> bool:
         """Whether the data set needs work. Changed data is refused."""
@@ -183,6 +184,7 @@ class _Run:
                 "top": plan.top,
                 "smallest_class": int(data.class_sizes.min()),
                 "fraction": self.settings.fraction,
+                "state": "unfinished",
             }
             outcomes = executor.start(Job(self.lease, plan, record), data, features)
             del data, features
@@ -209,7 +211,7 @@ class _Run:
             self.root["summary"] = wanted
 
     def _put_root(self, **changes: Any) -> None:
-        attrs = self.root | {"settings": self.settings.as_attrs(), "datasets": self.order}
+        attrs = self.root | {"settings": self.attrs, "datasets": self.order}
         attrs |= {"failures": self.failures, **changes}
         if self.todo:
             attrs["versions"] = {name: version(name) for name in _LIBRARIES}

@@ -23,9 +23,9 @@ def status(target: Any) -> Status:
     store = Store(target)
     is_running = is_being_written(store)
     root = root_attrs(store)
-    records, datasets = records_of(store, root), {}
+    records, settings, datasets = records_of(store, root), root.get("settings", {}), {}
     for name in root["datasets"]:
-        state = state_of(records.get(name), root)
+        state = state_of(records.get(name), settings)
         if name in root.get("failures", {}):
             datasets[name] = "failed", root["failures"][name]
         elif state == "unfinished":
@@ -33,7 +33,7 @@ def status(target: Any) -> Status:
         else:
             datasets[name] = state, records[name]["fingerprint"]["shape"] if name in records else ""
     at_rest = "finished" if root["state"] == "finished" else "interrupted"
-    return Status("running" if is_running else at_rest, root.get("settings", {}), datasets)
+    return Status("running" if is_running else at_rest, settings, datasets)
 
 
 def _progress(store: Store, name: str) -> str:

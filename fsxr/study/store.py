@@ -9,8 +9,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import fsspec
 import numpy as np
 import zarr
+from fsspec.utils import get_protocol
 from zarr.abc.store import Store as ZarrStore
 from zarr.codecs import BloscCodec
 from zarr.errors import ContainsArrayError
@@ -93,12 +95,23 @@ class Store:
         with self.reaching() as store:
             yield store
 
+    def check_writable(self) -> None:
+        with self.reaching() as store:
+            if store.read_only or not store.supports_deletes:
+                raise StoreError(
+                    f"A run must replace and delete files, and {self} does not allow that. "
+                    "Write to a folder or a bucket, and copy the finished study."
+                )
+
     def _connect(self) -> ZarrStore:
         if not isinstance(self.target, str):
             return self.target
         try:
             # With a cache of listings, a chunk that a worker wrote would read as missing.
-            return FsspecStore.from_url(self.target, {"use_listings_cache": False})
+            # SFTP and its like keep none, and would hand the option to their own library.
+            caches = fsspec.get_filesystem_class(get_protocol(self.target)).async_impl
+            options = {"use_listings_cache": False} if caches else {}
+            return FsspecStore.from_url(self.target, options)
         except ImportError:
             raise StoreError(missing_library(self.target)) from None
 
@@ -115,10 +128,8 @@ class Store:
 
     def put_attrs(self, path: str, attrs: Mapping[str, Any]) -> None:
         """Create a group or replace its attributes, in one atomic write."""
-        with self.writing() as store:
-            metadata = zarr.core.group.GroupMetadata(zarr_format=3)
-            group = zarr.AsyncGroup(metadata, StorePath(store, path))
-            zarr.Group(group).update_attributes(dict(attrs))
+        with self._drafting(path) as draft:
+            zarr.create_group(draft, zarr_format=3, attributes=dict(attrs))
 
     def children(self, path: str = "") -> list[str]:
         with self.reaching() as store:
@@ -167,12 +178,19 @@ class Store:
 
     def put(self, path: str, dims: Sequence[str], values: Any, attrs: Any = None) -> None:
         """An array of one chunk, in a group that exists. It appears whole or not at all."""
-        values, files = np.asarray(values), dict[str, Any]()
+        values = np.asarray(values)
+        with self._drafting(path) as draft:
+            array = _created(draft, "", dims, values.shape, values.dtype, None, attrs)
+            array.with_config({"write_empty_chunks": True})[...] = values
+
+    @contextmanager
+    def _drafting(self, path: str) -> Iterator[ZarrStore]:
+        """A store in memory, whose files are then copied to the path, the metadata last."""
+        files: dict[str, Any] = {}
         with self.writing() as store:
-            draft = _created(MemoryStore(files), "", dims, values.shape, values.dtype, None, attrs)
-            draft.with_config({"write_empty_chunks": True})[...] = values
+            yield MemoryStore(files)
             for key in sorted(files, key="zarr.json".__eq__):
-                _wait(store.set(f"{path}/{key}", files[key]))
+                _wait(store.set(f"{path}/{key}".lstrip("/"), files[key]))
 
 
 class Stored:

@@ -120,8 +120,8 @@ def test_sparse_data_is_never_made_dense(fit, name):
     assert peak < 4000 * 50_000 / 2  # half a byte a value
 
 
-def shape(samples, features, levels=0):
-    return Shape(samples, np.arange(features), np.full(features, levels))
+def shape(samples, features, levels=0, classes=2):
+    return Shape(samples, np.arange(features), np.full(features, levels), classes)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,7 @@ def shape(samples, features, levels=0):
         (Ranker("relieff"), shape(9000, 200_000), "relieff works on a dense copy"),
         (Ranker("lasso"), shape(20_000, 200_000), "lasso works on a dense copy"),
         (Ranker("svm_rfe"), shape(8000, 20_000), "svm_rfe would take about .* hours.*step"),
+        (Ranker("svm_rfe"), shape(2000, 20_000, classes=20), "svm_rfe would take about"),
         (Ranker("jmi", k=50_000), shape(5000, 90_000), "hours.*smaller k"),
         (Ranker("random_forest", trees=10**6), shape(5000, 9000), "hours.*fewer trees"),
     ],

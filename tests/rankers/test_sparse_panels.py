@@ -5,7 +5,7 @@ import pytest
 import scipy.sparse
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fsxr.classifiers import as_classifier, cross_validated, panels, predict
+from fsxr.classifiers import as_classifier, cross_validated, models, predict
 from fsxr.training import Matrix, Training
 
 BAYES, COLUMNS, SIZES = as_classifier("naive_bayes"), np.arange(30)[::-1], np.array([1, 2, 9, 30])
@@ -13,7 +13,7 @@ BAYES, COLUMNS, SIZES = as_classifier("naive_bayes"), np.arange(30)[::-1], np.ar
 
 @pytest.fixture
 def dense_and_sparse(simulate, monkeypatch):
-    monkeypatch.setattr(panels, "_SPARSE_WIDTH", 4)
+    monkeypatch.setattr(models.NaiveBayes, "width", 4)
     X, y = simulate(0, classes=3)
     X[:, 1:] *= abs(X[:, 1:]) > 1
     X[:, 0] += 2**20  # no zeros, and far from them

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from zarr.storage import LocalStore, WrapperStore, ZipStore
 
 import fsxr
 from fsxr.study.findings import findings
@@ -50,3 +51,19 @@ def test_a_later_format_is_refused(store):
     root.write_text(root.read_text().replace('"fsxr_format": 1', '"fsxr_format": 99'))
     with pytest.raises(fsxr.InputError, match="Upgrade fsxr"):
         fsxr.open_study(store)
+
+
+def test_a_zipped_study_opens_but_is_not_written_to(tmp_path):
+    packed = ZipStore(Path(__file__).parent / "stores" / "format-1.zip", mode="r")
+    assert fsxr.open_study(packed)["datasets/tiny/full/ranks"].values.min() == 1
+    with pytest.raises(fsxr.InputError, match="Write to a folder or a bucket"):
+        fsxr.Study(stored_data(), **SETTINGS).run(ZipStore(tmp_path / "new.zip", mode="w"))
+
+
+def test_a_store_that_lists_no_folders_is_not_taken_for_empty(store):
+    class Unlisted(WrapperStore):
+        def list_dir(self, prefix):
+            return super().list_dir("nowhere")
+
+    with pytest.raises(fsxr.InputError, match="does not list its folders"):
+        fsxr.open_study(Unlisted(LocalStore(store, read_only=True)))

@@ -1,11 +1,8 @@
-"""The measures' own compiled loops."""
+"""Kendall's count of pairs."""
 
 import numpy as np
 
 from fsxr.kernels.jit import at, kernel
-from fsxr.kernels.overlap import Cuts
-
-_TILE = 512  # features whose tallies stay in the cache
 
 
 @kernel
@@ -37,22 +34,3 @@ def concordance(ranks: np.ndarray, others: np.ndarray) -> np.ndarray:
                 node &= node - 1
             totals[i] += 2 * agreeing + same[at(other[feature])] - better
     return totals
-
-
-@kernel
-def tally(cuts: Cuts, step: int) -> tuple[np.ndarray, np.ndarray]:
-    """By feature, at one threshold: its votes, and its chance of being in no subset."""
-    rows, p = cuts.entries.shape
-    votes, missed = np.zeros(p), np.ones(p)
-    for first in range(0, p, _TILE):
-        its_votes, its_missed = votes[first : first + _TILE], missed[first : first + _TILE]
-        for i in range(rows):
-            entries, share = cuts.entries[i, first : first + _TILE], cuts.shares[i, step]
-            share, partial = share if share > 0 else 1.0, cuts.partial[i, step]
-            inside = entries.dtype.type(2 * step + 1)
-            for f in range(len(entries)):
-                member = share if entries[f] == partial else 1.0
-                member = member if entries[f] <= inside else 0.0
-                its_votes[f] += member
-                its_missed[f] *= 1 - member
-    return votes, missed
