@@ -4,9 +4,9 @@ import numpy as np
 
 from fsxr.kernels.columns import Run, SortedColumns, gather, new_run
 from fsxr.kernels.jit import at, kernel
+from fsxr.kernels.stages import stages
 
 MOST_BINS = 256  # a bin's number is one byte
-_STAGE_VALUES = 1 << 27  # between returns to Python, where Ctrl-C is heard
 
 
 def binned(
@@ -20,9 +20,7 @@ def binned(
     n = int(drawn.sum())
     samples = np.where(drawn, np.cumsum(drawn) - 1, -1)  # as codes, they tell where each value goes
     result, run, ones = np.zeros((len(order), n), np.uint8), new_run(n, n), np.ones(n, np.int64)
-    width = max(1, _STAGE_VALUES // len(drawn))
-    for first in range(0, len(order), width):
-        stage = slice(first, first + width)
+    for stage in stages(len(order), 8 * len(drawn)):
         _cut(columns, order[stage], levels, samples, ones, run, bins, result[stage])
     return result
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fsxr.kernels.jit import at, helper, kernel
+from fsxr.kernels.stages import stages
 
 MRMR, JMI, CMIM = range(3)
 
 _TIE = 1e-11  # in bits: a smaller difference is rounding, and the earlier feature wins
-_STAGE_WORK = 1 << 30  # values counted between returns to Python, where Ctrl-C is heard
 
 
 class _Counter(NamedTuple):
@@ -61,9 +61,8 @@ def greedy_order(B: np.ndarray, y: np.ndarray, criterion: int, k: int) -> list[i
         chosen.offsets[pair] = np.array([B[last], y * width + B[last]], np.uint32) * width
         chosen.entropy[pair] = entropy[last], entropy[last] + class_entropy - relevance[last]
         best = (-1, -np.inf if criterion == MRMR else 0.0)
-        stage = max(1, _STAGE_WORK // (n * size))
-        for first in range(0, p, stage):
-            span = (first, min(first + stage, p))
+        for stage in stages(p, n * size):
+            span = stage.start, stage.stop
             best = _challenge(B, span, criterion, candidates, chosen, size, counter, best)
         if best[0] < 0:
             break

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from fsxr.kernels import stages
 from fsxr.kernels.jit import kernel
 
 _PATH = np.geomspace(1, 0.01, 100)  # shares of the penalty at which the first feature enters
 _TOLERANCE = 1e-5  # of the optimality conditions, as a share of the L1 penalty
-_STAGE_WORK = 1 << 30  # multiplications between returns to Python, where Ctrl-C is heard
 _MOST_STEPS = 10_000
 
 
@@ -65,7 +65,7 @@ def _solve(
     coefficients: np.ndarray,
     margins: np.ndarray,
 ) -> None:
-    sweeps = min(max(_STAGE_WORK // (len(working) * len(target)), 1), 1000)
+    sweeps = min(max(stages.WORK // (len(working) * len(target)), 1), 1000)
     for _ in range(_MOST_STEPS):
         if _newton_step(Z, working, target, l1, l2, coefficients, margins, sweeps):
             return

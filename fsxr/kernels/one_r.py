@@ -10,6 +10,7 @@ import numpy as np
 
 from fsxr.kernels.columns import Run, SortedColumns, gather, new_run
 from fsxr.kernels.jit import at, helper, kernel
+from fsxr.kernels.stages import stages
 from fsxr.kernels.weka_folds import FOLDS, weka_folds
 
 _LANES = 256
@@ -58,7 +59,11 @@ def one_r_accuracy(
     tile = _Tile(*[*np.zeros((5, n + 1, width), dtype), np.zeros((FOLDS, n + 1, width), dtype)])
     walk = _Walk(*np.zeros((2, classes, width), dtype), *np.zeros((5, width), dtype))
     run, size = new_run(n, len(totals)), min(bucket_size, n + 1)
-    return _hits(columns, values, levels, codes, totals, size, run, tile, walk) * 100 / n
+    hits = [
+        _hits(columns.part(stage), values, levels[stage], codes, totals, size, run, tile, walk)
+        for stage in stages(len(levels), 12 * classes * n, least=_LANES)
+    ]
+    return np.concatenate(hits) * 100 / n
 
 
 @kernel

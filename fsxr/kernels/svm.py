@@ -8,6 +8,7 @@ solver but cannot bias it.
 
 import numpy as np
 
+from fsxr.kernels import stages
 from fsxr.kernels.basis import (
     Machine,
     add_outer,
@@ -21,16 +22,14 @@ from fsxr.kernels.basis import (
 from fsxr.kernels.jit import at, helper
 
 TOLERANCE = 1e-10  # the largest violation of the optimality conditions, in margins
-_ALLOWANCE = 1 << 30  # multiplications
 _RESTARTS = 20  # before the solver gives up
 _MOVES = 64  # between two updates of the gradient, which costs more than a move
 
 
 def set_gram(m: Machine, Z: np.ndarray) -> None:
-    width = max(2048, 32 * _ALLOWANCE // m.gram.size)  # BLAS does not hear Ctrl-C either
-    np.matmul(Z[:, :width], Z[:, :width].T, out=m.gram)
-    for first in range(width, Z.shape[1], width):
-        block = Z[:, first : first + width]
+    first, *others = (Z[:, s] for s in stages.stages(Z.shape[1], m.gram.size / 32, least=2048))
+    np.matmul(first, first.T, out=m.gram)
+    for block in others:
         m.gram[:] += block @ block.T
     m.counted[:], m.gradient[:] = 0.0, -m.sign
 
@@ -39,7 +38,7 @@ def allow_work(m: Machine) -> None:
     """Let the machine work for a moment, before it returns to Python, where Ctrl-C is heard."""
     if m.steps[0] > _RESTARTS * m.patience:
         raise ArithmeticError("The SVM did not converge. Try a smaller C.")
-    m.allowance[0] = _ALLOWANCE
+    m.allowance[0] = stages.WORK
 
 
 @helper

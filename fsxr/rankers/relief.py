@@ -7,10 +7,9 @@ from operator import iadd
 import numpy as np
 
 from fsxr.kernels.relief import distances, nearest_pulls, surf_pulls, weighted_diffs
+from fsxr.kernels.stages import stages
 from fsxr.rankers.scaled import in_column_order, scaled
 from fsxr.training import Training
-
-_STAGE_WORK = 1 << 34  # differences between returns to Python, where Ctrl-C is heard
 
 
 def relieff(training: Training, neighbours: int = 10) -> np.ndarray:
@@ -30,14 +29,12 @@ def _relief(training: Training, pulls: Callable[[np.ndarray], np.ndarray]) -> np
     matrix = training.matrix
     is_plain = not (matrix.has_gaps or matrix.levels.any())
     Z, levels = scaled(training), matrix.levels[matrix.hash_order]
-    width = max(256, _STAGE_WORK // len(Z) ** 2)
 
-    def stages() -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
-        for first in range(0, len(levels), width):
-            stage = slice(first, first + width)
+    def parts() -> Iterator[tuple[np.ndarray, np.ndarray | None]]:
+        for stage in stages(len(levels), len(Z) ** 2 / 16, least=256):
             yield np.ascontiguousarray(Z[:, stage]), None if is_plain else levels[stage]
 
-    strengths = pulls(reduce(iadd, (distances(*stage) for stage in stages())))
-    weights = np.concatenate([weighted_diffs(*stage, strengths) for stage in stages()])
+    strengths = pulls(reduce(iadd, (distances(*part) for part in parts())))
+    weights = np.concatenate([weighted_diffs(*part, strengths) for part in parts()])
     weights[abs(weights) < 1e-14] = 0  # the terms cancelled, and rounding must not break that tie
     return in_column_order(weights, training)

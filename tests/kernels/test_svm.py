@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import fsxr
-from fsxr.kernels import svm
+from fsxr.kernels import stages, svm
 from fsxr.kernels.basis import new_machine
 from fsxr.kernels.elimination import _eliminate
 from fsxr.kernels.pools import _NOTHING, new_pools
@@ -96,7 +96,7 @@ def test_constant_features_tie_at_the_bottom_and_no_others_tie(seed):
 def test_returning_to_python_at_any_point_changes_no_order(monkeypatch, step):
     data, ranker = fsxr.datasets.synthetic(40, 700, classes=3), fsxr.Ranker("svm_rfe", step=step)
     unbroken = fsxr.score(data, ranker).values
-    monkeypatch.setattr(svm, "_ALLOWANCE", 500)
+    monkeypatch.setattr(stages, "WORK", 500)
     assert_array_equal(fsxr.score(data, ranker), unbroken)
 
 

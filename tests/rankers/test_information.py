@@ -6,7 +6,6 @@ from numpy.testing import assert_array_equal
 from scipy.stats import entropy, rankdata
 
 from fsxr import Ranker
-from fsxr.kernels import bins, information
 from fsxr.training import hash_order
 
 CRITERIA = ["mrmr", "jmi", "cmim"]
@@ -72,8 +71,7 @@ def test_a_copy_of_a_chosen_feature_adds_nothing(fit, simulate, criterion):
 def test_stages_change_nothing(fit, simulate, monkeypatch, criterion):
     X, y = simulate(0)
     whole = fit(criterion, X, y)
-    monkeypatch.setattr(information, "_STAGE_WORK", 200)
-    monkeypatch.setattr(bins, "_STAGE_VALUES", 200)
+    monkeypatch.setattr("fsxr.kernels.stages.WORK", 200)
     assert_array_equal(fit(criterion, X, y), whole)
 
 

@@ -2,8 +2,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fsxr.rankers import relief
-
 
 @pytest.mark.parametrize("case", ["2 classes", "3 classes"])
 def test_it_is_fast_selects_to_single_precision(fit, outside, case):
@@ -34,5 +32,5 @@ def test_stages_change_nothing(fit, simulate, monkeypatch, ranker, gap):
     X, y = simulate(0, p=600)
     X[3, ::7] = gap
     whole = fit(ranker, X, y)
-    monkeypatch.setattr(relief, "_STAGE_WORK", 1)
+    monkeypatch.setattr("fsxr.kernels.stages.WORK", 1)
     assert_allclose(fit(ranker, X, y), whole, atol=1e-14)
