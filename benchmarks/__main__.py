@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
-for name in ("papers", "more_rankers", "reading", "shapes", "growth", "whole", "cluster", "report"):
+PARTS = "papers more_rankers large shapes sparse reading growth whole cluster report"
+
+for name in PARTS.split():
     print(f"\n## {name}\n", flush=True)
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

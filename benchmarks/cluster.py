@@ -20,6 +20,10 @@ import fsxr
 RANKERS = ["chi2", "info_gain", "symmetric_uncertainty", "gain_ratio", "fisher"]
 
 
+def study_of(datasets):
+    return fsxr.Study(datasets, RANKERS, evaluate=False)
+
+
 def save(path, samples, features, seed):
     data = fsxr.datasets.synthetic(samples, features, seed=seed)
     scipy.io.savemat(path, {"X": data["X"].values, "Y": (data["y"].values == "case") + 0})
@@ -45,10 +49,10 @@ def warm_up():
     import dask
 
     with TemporaryDirectory() as store, dask.config.set(scheduler="synchronous"):
-        fsxr.Study(fsxr.datasets.synthetic(20, 1200), RANKERS, evaluate=False).run(store)
+        study_of(fsxr.datasets.synthetic(20, 1200)).run(store)
 
 
-def measured(client, files, store):
+def measured(client, study, store):
     """Seconds, and the peak memory of the client (with its scheduler) and of the largest worker."""
     processes = [
         psutil.Process(),
@@ -62,7 +66,7 @@ def measured(client, files, store):
 
     threading.Thread(target=watch, daemon=True).start()
     start = time.perf_counter()
-    fsxr.Study(files, RANKERS, evaluate=False).run(store)
+    study.run(store)
     ended.set()
     return time.perf_counter() - start, peaks[0] / 1e9, max(peaks[1:]) / 1e9
 
@@ -72,11 +76,11 @@ def many(folder, count):
     for number, file in enumerate(files):
         save(file, 100, 5000, number)
     with cluster(1) as client:
-        one_worker, *_ = measured(client, files[:20], folder / "one.zarr")
+        one_worker, *_ = measured(client, study_of(files[:20]), folder / "one.zarr")
     with cluster(2) as client:
-        few, *_ = measured(client, files[:20], folder / "few.zarr")
-        first, memory, _ = measured(client, files, folder / "all.zarr")
-        again, *_ = measured(client, files, folder / "all.zarr")
+        few, *_ = measured(client, study_of(files[:20]), folder / "few.zarr")
+        first, memory, _ = measured(client, study_of(files), folder / "all.zarr")
+        again, *_ = measured(client, study_of(files), folder / "all.zarr")
         start = time.perf_counter()
         client.gather(client.map(abs, range(5000)))
         rate = 5000 / (time.perf_counter() - start)
@@ -91,8 +95,9 @@ def many(folder, count):
 def large(folder):
     with ProcessPoolExecutor(1, get_context("spawn")) as apart:
         apart.submit(save, folder / "large.mat", 500, 500_000, 0).result()
+    study = study_of(folder / "large.mat")
     with cluster(2) as client:
-        seconds, _, memory = measured(client, [folder / "large.mat"], folder / "large.zarr")
+        seconds, _, memory = measured(client, study, folder / "large.zarr")
     yield "500 x 500,000 (2 GB), two workers", f"{seconds:.0f} s", ""
     yield "Its largest worker's peak memory", f"{memory / 2:.2f}x the matrix", "2x"
 

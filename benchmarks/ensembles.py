@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import fsxr
-from benchmarks.harness import SHARED, microarray
+from benchmarks.data import SHARED, microarray
 from fsxr.analysis.diversity import diversity_weights
 from fsxr.analysis.votes import extend_tallies
 from fsxr.kernels.sampling import subsamples

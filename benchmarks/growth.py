@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fsxr
-from benchmarks.harness import cpu_seconds, microarray
+from benchmarks.data import microarray
+from benchmarks.harness import compile_kernels, cpu_seconds
 
 RANKERS = ["info_gain", "one_r", "relieff", "fisher"]
 
@@ -26,7 +27,7 @@ def seconds(features, replicates):
         "select": lambda: fsxr.select(data, "fisher", n=replicates),
         "evaluate": lambda: fsxr.evaluate(data, "fisher"),
     }
-    return {name: cpu_seconds(lambda s=step: s().compute(), 1) for name, step in steps.items()}
+    return {name: cpu_seconds(lambda s=step: s().compute()) for name, step in steps.items()}
 
 
 def kernel_share():
@@ -36,13 +37,13 @@ def kernel_share():
         with TemporaryDirectory() as store:
             fsxr.Study(data).run(store)
 
-    study(fsxr.datasets.synthetic(20, 1200))
-    total = cpu_seconds(lambda: profile.runcall(study, data), 1, warm=False)
+    total = cpu_seconds(lambda: profile.runcall(study, data))
     own_times = pstats.Stats(profile).stats.items()
     return sum(t[2] for (file, *_), t in own_times if Path(file).parent.name == "kernels") / total
 
 
 def main():
+    compile_kernels()
     base, wider, longer = seconds(4000, 50), seconds(40_000, 50), seconds(4000, 500)
     print("| Step | 10x the features | 10x the replicates |\n|---|--:|--:|")
     for name, time in base.items():

@@ -1,7 +1,6 @@
 """The papers' jobs, beside WEKA, fast-select, scikit-learn and plain Python.
 
-A slow peer runs on a few replicates, and its time is scaled to all of them. The peer's column
-says so. WEKA's SVM-RFE takes minutes; `--quick` leaves out the rows that need it.
+WEKA's SVM-RFE takes minutes; `--quick` leaves out the rows that need it.
 """
 
 import itertools
@@ -9,118 +8,76 @@ import sys
 import warnings
 from tempfile import TemporaryDirectory
 
-import numpy as np
-from fast_select import ReliefF
-from sklearn.feature_selection import RFE, f_classif
-from sklearn.model_selection import StratifiedKFold, cross_val_score, train_test_split
-from sklearn.naive_bayes import GaussianNB
+from sklearn.feature_selection import RFE
 from sklearn.preprocessing import minmax_scale
 from sklearn.svm import SVC
 
 import fsxr
-from benchmarks import weka
-from benchmarks.harness import SHARED, Row, cpu_seconds, microarray, report
+from benchmarks import peers, weka
+from benchmarks.data import arrays, microarray, tox
+from benchmarks.harness import Row, compile_kernels, cpu_seconds, report
 
 MDL = ["chi2", "info_gain", "symmetric_uncertainty", "gain_ratio"]
 SEVEN = [*MDL, "one_r", "relieff", "svm_rfe"]
+FOUR_SCORES = peers.Peer("WEKA", lambda X, y: weka.seconds(X, y, weka.MDL, rounds=5))
 
 
-def on_halves(name):
-    data = microarray(name)
-    draws = fsxr.resample(data, 100, fraction=0.5).values > 0
-    X, y = data["X"].values, np.unique(data["y"], return_inverse=True)[1]
-    half = data.isel(sample=draws[0])
+def on_replicates(job, data, rankers, peer, target, n=100, fraction=0.5):
+    """The peer is timed on the first replicate, and all take as long."""
+    (X, y), draws = arrays(data), fsxr.resample(data, n, fraction).compute()
+    drawn = draws.values[0] > 0
+    ours = cpu_seconds(lambda: fsxr.score(data, rankers, draws).values)
+    job = f"{job}, {n} x {fraction:.0%}"
+    return Row(job, ours, peer.name, n * peer.time(X[drawn], y[drawn]), target)
 
-    def row(job, rankers, peer, theirs, target):
-        ours = cpu_seconds(lambda: fsxr.score(data, rankers, fsxr.resample(data, 100, 0.5)).values)
-        return Row(f"{name}: {job}, 100 half-samples", ours, peer, theirs, target)
 
-    def looped(fit):
-        return cpu_seconds(lambda: [fit(X[rows], y[rows]) for rows in draws])
+def on_halves(name, data):
+    yield on_replicates(f"{name}: four MDL scores", data, MDL, FOUR_SCORES, 50)
+    for ranker, target in {"one_r": 100, "relieff": 2, "fisher": 5}.items():
+        yield on_replicates(f"{name}: {ranker}", data, ranker, peers.RANKERS[ranker], target)
 
-    yield row("four MDL scores", MDL, "WEKA, 1 x 100", 100 * weka.seconds(half, weka.MDL, 5), 50)
-    yield row("one_r", "one_r", "WEKA, 1 x 100", 100 * weka.seconds(half, ["oner"], 2), 100)
-    relief = ReliefF(n_neighbors=10, backend="cpu", n_jobs=1)
-    yield row("relieff", "relieff", "fast-select", looped(relief.fit), 2)
-    yield row("fisher", "fisher", "f_classif", looped(f_classif), 5)
 
-    ranks = fsxr.rank(fsxr.score(data, None, fsxr.resample(data, 100, 0.5))).compute()
+def cube(name, data, rankers=None):
+    ranks = fsxr.rank(fsxr.score(data, rankers, fsxr.resample(data, 100, 0.5))).compute()
     thresholds = fsxr.subsets(ranks)["threshold"].values.tolist()
-    few = ranks.isel(replicate=slice(5)).transpose("replicate", ...).values
-    yield Row(
-        f"{name}: cube of 8 rankers, 100 replicates",
-        cpu_seconds(lambda: fsxr.similarity(ranks).values),
-        "Python sets, 5 x 20",
-        20 * cpu_seconds(lambda: [cube_from_sets(one, thresholds) for one in few]),
-        50,
-    )
+    theirs = peers.cube(ranks.transpose("replicate", ...).values, thresholds)
+    ours = cpu_seconds(lambda: fsxr.similarity(ranks).values)
+    return Row(f"{name}: the cube, 8 rankers x 100", ours, "Python sets", theirs, 50)
 
 
-def cube_from_sets(ranks, thresholds):
-    orders, n, cube = [row.argsort().tolist() for row in ranks], ranks.shape[1], []
-    for k in thresholds:
-        for a, b in itertools.combinations([set(order[:k]) for order in orders], 2):
-            r = len(a & b)
-            cube.append((r / k, r / (2 * k - r), (r - k * k / n) / (k - k * k / n)))
-    return cube
+def elimination(name, data, theirs):
+    ours = cpu_seconds(lambda: fsxr.score(data, "svm_rfe").values)
+    return Row(f"{name}: svm_rfe, one feature a round", ours, "RFE(SVC)", theirs, 100)
 
 
-def elimination():
-    data = microarray("leukemia")
-    X, y = minmax_scale(data["X"].values), data["y"].values
-    peer = RFE(SVC(kernel="linear", tol=1e-9), n_features_to_select=1)
-    yield Row(
-        "leukemia: svm_rfe, one feature a round",
-        cpu_seconds(lambda: fsxr.score(data, "svm_rfe").values),
-        "RFE(SVC)",
-        cpu_seconds(lambda: peer.fit(X, y), repeats=1, warm=False),
-        100,
-    )
-
-
-def accuracy_curve():
-    data = microarray("leukemia")
-    X, y = data["X"].values, data["y"].values
-
-    def plainly():
-        for train, test in StratifiedKFold(10).split(X, y):
-            order = np.argsort(-f_classif(X[train], y[train])[0])[:200]
-            known, unseen = X[train][:, order], X[test][:, order]
-            for k in range(1, 201):
-                GaussianNB().fit(known[:, :k], y[train]).predict_proba(unseen[:, :k])
-
+def accuracy_curve(name, data):
     ours = cpu_seconds(lambda: fsxr.evaluate(data, "fisher", range(1, 201)).values)
-    yield Row("leukemia: accuracy, k = 1 to 200", ours, "a fit per k", cpu_seconds(plainly, 1), 50)
+    theirs = peers.accuracy_curve(*arrays(data), range(1, 201))
+    return Row(f"{name}: accuracy, k = 1 to 200", ours, "a fit per k", theirs, 50)
 
 
-def selection():
-    data = fsxr.read(SHARED / "data" / "TOX-171.mat")
-    X, y, stride = data["X"].values, data["y"].values, 25
+def selection(name, data):
     size = int(fsxr.select(data, "fisher")["selected"].sum())
-    votes = np.zeros(X.shape[1])
-
-    def vote():
-        votes[:] = 0
-        for seed in range(100):
-            part, _, labels, _ = train_test_split(
-                X, y, train_size=0.2, stratify=y, random_state=seed
-            )
-            votes[np.argsort(-f_classif(part, labels)[0])[:100]] += 1
-
-    def cross_validate():
-        order = np.argsort(-votes)[: np.count_nonzero(votes)]
-        panels = [order[:k] for k in range(1, len(order) + 1)] + [[f] for f in order[:size]]
-        for panel in panels[::stride]:
-            cross_val_score(GaussianNB(), X[:, panel], y, cv=10)
-
-    theirs = cpu_seconds(vote, 1) + stride * cpu_seconds(cross_validate, 1, warm=False)
     ours = cpu_seconds(lambda: fsxr.select(data, "fisher").compute())
-    yield Row("TOX-171: select with fisher", ours, f"scikit-learn, each {stride}th k", theirs, 30)
+    theirs = peers.selection(*arrays(data), 100, size)
+    return Row(f"{name}: select with fisher", ours, "scikit-learn", theirs, 30)
+
+
+def steps():
+    leukemia = microarray("leukemia")
+    for name, data in {"Leukemia": leukemia, "Prostate": microarray("prostate")}.items():
+        yield from on_halves(name, data)
+        yield cube(name, data)
+    X, y = arrays(leukemia)
+    peer = RFE(SVC(kernel="linear", tol=1e-9), n_features_to_select=1)
+    yield elimination("Leukemia", leukemia, cpu_seconds(lambda: peer.fit(minmax_scale(X), y)))
+    yield accuracy_curve("Leukemia", leukemia)
+    yield selection("TOX-171", tox())
 
 
 def whole_studies():
     colon, leukemia = microarray("colon"), microarray("leukemia")
-    on_colon, on_leukemia = (weka.seconds(data, weka.SEVEN) for data in (colon, leukemia))
+    on_colon, on_leukemia = (weka.seconds(*arrays(data), weka.SEVEN) for data in (colon, leukemia))
 
     def table_2():
         for data in (colon, leukemia):
@@ -130,19 +87,13 @@ def whole_studies():
         with TemporaryDirectory() as store:
             fsxr.Study(leukemia).run(store)
 
-    both = on_colon + on_leukemia
-    yield Row(
-        "colon and leukemia: seven rankings, Table 2", cpu_seconds(table_2), "WEKA", both, 100
-    )
+    job, both = "Colon and Leukemia: seven rankings, Table 2", on_colon + on_leukemia
+    yield Row(job, cpu_seconds(table_2), "WEKA", both, 100)
     once = "WEKA, seven rankings once"
-    yield Row("leukemia: the default study", cpu_seconds(study, 1), once, on_leukemia, 2)
-
-
-def main(quick=False):
-    warnings.simplefilter("ignore")  # f_classif's, on constant features
-    parts = [on_halves("leukemia"), on_halves("prostate"), elimination(), accuracy_curve()]
-    report(itertools.chain(*parts, selection(), [] if quick else whole_studies()))
+    yield Row("Leukemia: the default study", cpu_seconds(study), once, on_leukemia, 2)
 
 
 if __name__ == "__main__":
-    main(quick="--quick" in sys.argv)
+    warnings.simplefilter("ignore")  # f_classif's, on constant features
+    compile_kernels()
+    report(itertools.chain(steps(), [] if "--quick" in sys.argv else whole_studies()))

@@ -106,7 +106,7 @@ def format_rows():
                 kind.write(expression(samples, genes), file)
                 jobs = [partial(read, file) for read in (fsxr.read, kind.read)]
                 np.testing.assert_allclose(*(float(job()["X"].data.sum()) for job in jobs))
-                ours, theirs = (cpu_seconds(job, warm=False) for job in jobs)
+                ours, theirs = (cpu_seconds(job) for job in jobs)
             yield Row(f"{name}, {samples:,} x {genes:,}", ours, kind.peer, theirs, 1)
 
 

@@ -4,14 +4,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import fsxr
-from benchmarks.harness import Row, cpu_seconds, microarray, report
+from benchmarks.data import microarray
+from benchmarks.harness import Row, cpu_seconds, report
 
 
 def measured(name, study, most_megabytes):
     with TemporaryDirectory() as folder:
         store, page = Path(folder, "study.zarr"), Path(folder, "report.html")
-        running = cpu_seconds(lambda: study.run(store), repeats=1, warm=False)
-        writing = cpu_seconds(lambda: fsxr.report(store, page), repeats=1, warm=False)
+        running = cpu_seconds(lambda: study.run(store), repeats=1)
+        writing = cpu_seconds(lambda: fsxr.report(store, page), repeats=1)
         size = page.stat().st_size / 1e6
     verdict = "under" if size < most_megabytes else "missed"
     job = f"Report, {name}: {size:.1f} MB ({verdict} {most_megabytes} MB)"

@@ -1,210 +1,193 @@
 """Every ranker, public function and command, on shapes that nothing was tuned to.
 
-`python -m benchmarks.shapes [SHAPE...]`. Times are CPU seconds on one thread. A floor is one pass
-over the data or, for a ranker that compares samples, their Gram matrix at BLAS speed. Memory is
-the peak above the start, as Linux counts it, so it leaves out what the allocator had kept.
+`python -m benchmarks.shapes [SHAPE...]`. A floor is one pass over the job's input or, for a ranker
+that compares samples, their Gram matrix at BLAS speed.
 """
 
-import signal
 import sys
-import time
 import warnings
+from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from io import StringIO
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-import numpy as np
+import dask.array as da
 import scipy.io
 import scipy.sparse
-import scipy.stats
-from fast_select import MultiSURF, ReliefF
-from sklearn.feature_selection import RFE, SelectKBest, f_classif
-from sklearn.preprocessing import minmax_scale
-from sklearn.svm import SVC
+import xarray as xr
+from scipy import stats
+from sklearn.feature_selection import SelectKBest
+from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 
 import fsxr
-from benchmarks.harness import cpu_seconds
-from fsxr.cli import main as command
-from fsxr.data import unwrapped
+from benchmarks import peers
+from benchmarks.cluster import cluster, measured
+from benchmarks.data import SHAPES, arrays
+from benchmarks.harness import compile_kernels, cpu_seconds, seconds_and_megabytes, short
+from fsxr.cli import app
 from fsxr.rankers import RANKERS
 
-PATIENCE = 12  # seconds for one job
 QUICK = ["info_gain", "fisher"]  # the rankers under the steps that follow scoring
 
 
-def changed(data, change):
-    return fsxr.as_dataset(change(data["X"].values), data["y"].values)
+class Job(NamedTuple):
+    name: str
+    run: Callable[[], object]
+    floor: float | None = None  # seconds
+    peer: str = ""
+    theirs: Callable[[], float | None] = lambda: None  # measures its seconds
 
 
-def text():
-    rng = np.random.default_rng(0)
-    words = (20_000 * rng.random((2000, 60)) ** 3).astype(int)
-    words[::2, :3] //= 50
-    counts = scipy.sparse.coo_array(
-        (np.ones(words.size), (np.arange(words.size) // 60, words.ravel()))
-    )
-    return fsxr.as_dataset(counts, np.arange(2000) % 2)
+def lazy(name, step, *arguments, floor=None, peer=(), **settings):
+    return Job(name, lambda: step(*arguments, **settings).compute(), floor, *peer)
 
 
-synthetic, random = fsxr.datasets.synthetic, np.random.default_rng(0).random
-SHAPES = {  # the data, and the number of replicates
-    "tiny": lambda: (synthetic(30, 200), 20),
-    "wide": lambda: (synthetic(200, 100_000), 20),
-    "tall": lambda: (synthetic(5000, 2000), 20),
-    "classes": lambda: (synthetic(200, 4000, 100, classes=20), 20),
-    "ties": lambda: (changed(synthetic(100, 4000), lambda X: np.round(X - X.mean(axis=0))), 20),
-    "gaps": lambda: (
-        changed(synthetic(100, 4000), lambda X: np.where(random(X.shape) < 0.2, np.nan, X)),
-        20,
-    ),
-    "text": lambda: (text(), 20),
-    "replicates": lambda: (synthetic(60, 4000), 1000),
-}
+def beside(name, job):
+    return name, partial(cpu_seconds, job)
 
 
-def peers(X, y):
-    """The fastest outside way to do a job, where one takes this kind of data."""
-    sparse = scipy.sparse.issparse(X)
-    parts = [X[y == c] for c in np.unique(y)]
-    complete = sparse or not np.isnan(X).any()
-    known = {}
-    if complete:
-        known["fisher"] = "f_classif", lambda: f_classif(X, y)
-        known["Selector"] = "SelectKBest", lambda: SelectKBest(k=20).fit(X, y)
-    if complete and not sparse:
-        known["relieff"] = (
-            "fast-select",
-            lambda: ReliefF(n_neighbors=10, backend="cpu", n_jobs=1).fit(X, y),
-        )
-        known["multisurf"] = "fast-select", lambda: MultiSURF(backend="cpu", n_jobs=1).fit(X, y)
-        known["kruskal"] = "SciPy", lambda: scipy.stats.kruskal(*parts)
-        known["welch_t"] = "SciPy", lambda: scipy.stats.f_oneway(*parts, equal_var=False)
-    if complete and not sparse and len(y) < 1000 and len(parts) == 2:
-        steps = RFE(SVC(kernel="linear", tol=1e-9), n_features_to_select=1, step=0.02)
-        known["svm_rfe(step=0.1)"] = "RFE(SVC), 50 rounds", lambda: steps.fit(minmax_scale(X), y)
-    return known
+def one_pass(values):
+    return cpu_seconds((values.data if scipy.sparse.issparse(values) else values).max)
 
 
 def ranker_jobs(data):
-    for ranker in [*RANKERS, fsxr.Ranker("svm_rfe", step=0.1)]:
-        yield getattr(ranker, "name", ranker), lambda ranker=ranker: fsxr.score(data, ranker).values
+    X, y = arrays(data)
+    dense = X.toarray() if scipy.sparse.issparse(X) else X
+    passing, gram = one_pass(X), cpu_seconds(lambda: dense @ dense.T, repeats=2)
+    for ranker in [*map(fsxr.Ranker, RANKERS), fsxr.Ranker("svm_rfe", step=0.1)]:
+        peer = peers.RANKERS.get(ranker.name)
+        theirs = (peer.name, partial(peer.time, X, y)) if peer else ()
+        floor = gram if ranker.recipe.most_samples else passing
+        yield lazy(ranker.name, fsxr.score, data, ranker, floor=floor, peer=theirs)
+    best = peers.Peer("SelectKBest", peers.timed(SelectKBest(k=20).fit), takes_sparse=True)
+    selector, fit = fsxr.Selector("fisher", 20), partial(best.time, X, y)
+    yield Job("Selector", partial(selector.fit, X, y), passing, best.name, fit)
+    yield Job("Selector(k='auto')", partial(fsxr.Selector("fisher").fit, X, y))
+    yield lazy("Histogram", fsxr.score, data, fsxr.Histogram("fisher"))
+    yield lazy("Ensemble", fsxr.score, data, fsxr.Ensemble(QUICK))
 
 
-def step_jobs(data, X, y, n):
-    draws = fsxr.resample(data, n)
-    scores = fsxr.score(data, QUICK, draws).compute()
+def data_jobs(data, n):
+    X, y = arrays(data)
+    yield lazy("Dask's fixed cost", lambda: xr.DataArray(da.from_array(y).map_blocks(abs)))
+    yield Job("as_dataset", partial(fsxr.as_dataset, X, y), one_pass(X))
+    splits = StratifiedShuffleSplit(n, train_size=0.2), StratifiedKFold(10, shuffle=True)
+    drawing, folding = (beside("scikit-learn", lambda s=s: list(s.split(y, y))) for s in splits)
+    yield lazy("resample", fsxr.resample, data, n, peer=drawing)
+    yield lazy("folds", fsxr.folds, data, peer=folding)
+    yield lazy("score", fsxr.score, data, QUICK, fsxr.resample(data, n))
+    sizes = fsxr.evaluate(data, "fisher")["threshold"].values
+    curve = peers.Peer("scikit-learn", partial(peers.accuracy_curve, sizes=sizes))
+    yield lazy(
+        "evaluate", fsxr.evaluate, data, "fisher", peer=(curve.name, lambda: curve.time(X, y))
+    )
+    panel = fsxr.select(data, "fisher", n=n).compute()
+    votes = peers.Peer(
+        "scikit-learn", partial(peers.selection, n=n, size=int(panel.selected.sum()))
+    )
+    yield lazy(
+        "select", fsxr.select, data, "fisher", n=n, peer=(votes.name, lambda: votes.time(X, y))
+    )
+    yield lazy("chance", fsxr.chance, data, "fisher")
+    yield lazy(
+        "false_discovery", fsxr.false_discovery, panel, fsxr.chance(data, "fisher").compute()
+    )
+
+
+def rank_jobs(data, n):
+    scores = fsxr.score(data, QUICK, fsxr.resample(data, n)).compute()
     ranks = fsxr.rank(scores).compute()
-    cube = fsxr.similarity(ranks).compute()
-    yield "as_dataset", lambda: fsxr.as_dataset(X, y)
-    yield "Selector", lambda: fsxr.Selector("fisher", 20).fit(X, y)
-    lazy = {
-        "resample": lambda: fsxr.resample(data, n),
-        "folds": lambda: fsxr.folds(data),
-        "score": lambda: fsxr.score(data, QUICK, draws),
-        "rank": lambda: fsxr.rank(scores),
-        "subsets": lambda: fsxr.subsets(ranks, 20),
-        "similarity": lambda: fsxr.similarity(ranks),
-        "mean_similarity": lambda: fsxr.mean_similarity(cube),
-        "rank_similarity": lambda: fsxr.rank_similarity(ranks),
-        "redundancy": lambda: fsxr.redundancy(ranks),
-        "stability": lambda: fsxr.stability(ranks),
-        "stability_interval": lambda: fsxr.stability_interval(ranks),
-        "histogram": lambda: fsxr.histogram(ranks),
-        "consensus": lambda: fsxr.consensus(ranks, dim="replicate"),
-        "select": lambda: fsxr.select(data, QUICK, n=n),
-        "evaluate": lambda: fsxr.evaluate(data, QUICK),
-        "chance": lambda: fsxr.chance(data, QUICK),
-        "Ensemble": lambda: fsxr.score(data, fsxr.Ensemble(QUICK)),
+    cube, values = fsxr.similarity(ranks).compute(), ranks.values
+    numbering = beside("SciPy", lambda: stats.rankdata(-scores.values, "min", axis=-1))
+    yield lazy("rank", fsxr.rank, scores, floor=one_pass(scores.values), peer=numbering)
+    step = partial(lazy, floor=one_pass(values))
+    yield step("subsets", fsxr.subsets, ranks, 20)
+    sets = partial(peers.cube, values.swapaxes(0, 1), cube["threshold"].values.tolist())
+    yield step("similarity", fsxr.similarity, ranks, peer=("Python sets", sets))
+    yield lazy("mean_similarity", fsxr.mean_similarity, cube)
+    tau = beside("SciPy, tau alone", lambda: list(map(stats.kendalltau, *values)))
+    yield step("rank_similarity", fsxr.rank_similarity, ranks, peer=tau)
+    rho = beside("SciPy", lambda: [stats.spearmanr(rows, axis=1) for rows in values])
+    yield step("rank_stability", fsxr.rank_stability, ranks, "spearman", peer=rho)
+    mean = beside("SciPy", lambda: stats.rankdata(values, axis=-1).mean(axis=1))
+    yield step("consensus", fsxr.consensus, ranks, dim="replicate", peer=mean)
+    for function in (fsxr.redundancy, fsxr.stability, fsxr.stability_interval, fsxr.histogram):
+        yield step(function.__name__, function, ranks)
+    yield step("stability_test", fsxr.stability_test, *ranks)
+    columns = {ranker: scores[at, 0].to_series() for at, ranker in enumerate(QUICK)}
+    yield Job("as_ranks", partial(fsxr.as_ranks, columns))
+
+
+def command(line):
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        app(line.split(), standalone_mode=False)
+
+
+def file_jobs(data, n, folder):
+    file, store, runs = folder / "data.mat", folder / "0.zarr", count()
+    scipy.io.savemat(file, dict(zip("XY", arrays(data), strict=True)))
+    for scores in fsxr.score(data, QUICK):
+        scores.to_series().rename("score").to_csv(folder / f"{scores['ranker'].item()}.csv")
+    loading = beside("SciPy", partial(scipy.io.loadmat, file))
+    yield Job("read", partial(fsxr.read, file), None, *loading)
+    study = f"run {file} --rankers {','.join(QUICK)} --replicates {n}"
+    yield Job("fsxr run", lambda: command(f"{study} --out {folder}/{next(runs)}.zarr"))
+    yield Job("open_study", partial(fsxr.open_study, store))
+    lines = [
+        f"inspect {file}",
+        f"status {store}",
+        f"export {store} --out {folder}/tables.csv --overwrite",
+        f"report {store} --out {folder}/report.html --overwrite",
+        f"compare {folder}/info_gain.csv {folder}/fisher.csv --highest score",
+    ]
+    yield from (Job(f"fsxr {line.split()[0]}", partial(command, line)) for line in lines)
+
+
+def plot_jobs(data, store):
+    results = fsxr.open_study(store)["datasets/data"]
+    full, resampled, held_out = (group.to_dataset() for group in results.children.values())
+    accuracy, steadiness = held_out["pooled_accuracy"].load(), resampled["stability"].load()
+    inputs = {
+        "agreement": [full["similarity"].load()],
+        "similarity_trend": [full["similarity"]],
+        "dendrogram": [fsxr.redundancy(full["ranks"]).load()],
+        "top_features": [full["ranks"].load()],
+        "selection": [fsxr.select(data, "fisher", n=20).load()],
+        "stability": [steadiness],
+        "accuracy": [accuracy],
+        "tradeoff": [accuracy, steadiness],
+        "comparison": [accuracy.expand_dims(dataset=["data"])],
     }
-    for name, build in lazy.items():
-        yield name, lambda build=build: build().compute()
+    for name, arguments in inputs.items():
+        yield Job(f"plot.{name}", partial(getattr(fsxr.plot, name), *arguments))
 
 
-def command_jobs(X, y, n, folder):
-    scipy.io.savemat(folder / "data.mat", {"X": X, "Y": y})
-    runs = (f"{folder}/run{number}.zarr" for number in range(100))
-
-    def run(line):
-        try:
-            with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-                command(line.split())
-        except SystemExit as stop:
-            if stop.code:  # as after a run that was cut short: its time would mean nothing
-                raise fsxr.InputError(line) from None
-
-    study = f"run {folder}/data.mat --rankers {','.join(QUICK)} --replicates {n}"
-    yield "read", lambda: fsxr.read(folder / "data.mat")
-    yield "fsxr inspect", lambda: run(f"inspect {folder}/data.mat")
-    yield "fsxr run", lambda: run(f"{study} --out {next(runs)}")
-    yield "fsxr status", lambda: run(f"status {folder}/run0.zarr")
-    yield "fsxr export", lambda: run(f"export {folder}/run0.zarr --out {folder}/a.csv --overwrite")
-    yield "fsxr report", lambda: run(f"report {folder}/run0.zarr --out {folder}/a.html --overwrite")
-
-
-def resident(field):
-    status = Path("/proc/self/status").read_text()
-    return int(status.split(f"{field}:")[1].split()[0]) / 1e3
-
-
-class TooSlow(BaseException):
-    """Like Ctrl-C, it passes whatever handles errors."""
-
-
-def give_up(*arguments):
-    raise TooSlow
-
-
-def ratio_to(seconds, peer):
-    try:
-        return f"{measure(peer)[0] / seconds:.1f}x"
-    except TooSlow:
-        return f"over {PATIENCE / seconds:.0f}x"
-
-
-def measure(job):
-    """Seconds and megabytes. A quick job is repeated, which also leaves compiling out."""
-    Path("/proc/self/clear_refs").write_text("5")
-    before, start = resident("VmRSS"), time.perf_counter()
-    signal.setitimer(signal.ITIMER_PROF, PATIENCE)
-    try:
-        seconds = cpu_seconds(job, repeats=1, warm=False)
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-    megabytes = resident("VmHWM") - before
-    if time.perf_counter() - start < 4:
-        seconds = min(seconds, cpu_seconds(job, repeats=1 if seconds > 0.3 else 3, warm=False))
-    return seconds, megabytes
-
-
-def one_shape(shape):
-    data, n = SHAPES[shape]()
-    X, y = unwrapped(data["X"].data), np.unique(data["y"], return_inverse=True)[1]
-    known, one_pass, gram = peers(X, y), cpu_seconds(X.sum), cpu_seconds(lambda: X @ X.T, 1)
-    rankers = dict(ranker_jobs(data))
-    with TemporaryDirectory() as folder:
-        others = [*step_jobs(data, X, y, n), *command_jobs(X, y, n, Path(folder))]
-        for name, job in [*rankers.items(), *others]:
-            try:
-                seconds, megabytes = measure(job)
-            except (fsxr.InputError, TooSlow) as error:
-                outcome = f"over {PATIENCE}" if isinstance(error, TooSlow) else "refused"
-                print(f"| {shape} | {name} | {outcome} | | | | |", flush=True)
-                continue
-            compares = name.startswith(("relieff", "multisurf", "svm_rfe"))
-            floor = f"{seconds / (gram if compares else one_pass):.0f}x" if name in rankers else ""
-            peer, theirs = known.get(name, ("", None))
-            ratio = ratio_to(seconds, theirs) if theirs else ""
-            cells = [shape, name, f"{seconds:.3g}", f"{megabytes:.0f}", floor, peer, ratio]
-            print("| " + " | ".join(cells) + " |", flush=True)
+def rows(data, n, folder):
+    groups = (ranker_jobs(data), data_jobs(data, n), rank_jobs(data, n), file_jobs(data, n, folder))
+    for job in chain(*groups, plot_jobs(data, folder / "0.zarr")):
+        (seconds, megabytes), theirs = seconds_and_megabytes(job.run), job.theirs()
+        floor = f"{short(seconds / job.floor, 2)}x" if job.floor else ""
+        peer = [job.peer, f"{short(theirs / seconds, 2)}x"] if theirs else ["", ""]
+        yield job.name, short(seconds), f"{megabytes:.0f}", floor, *peer
+    with cluster(2) as client:
+        study = fsxr.Study(folder / "data.mat", QUICK, replicates=n)
+        seconds, _, gigabytes = measured(client, study, folder / "cluster.zarr")
+    yield "Study on two workers", short(seconds), f"{1000 * gigabytes:.0f}", "", "", ""
 
 
 def main(*shapes):
-    signal.signal(signal.SIGPROF, give_up)
     warnings.simplefilter("ignore")  # the peers', on constant features
     print("| Shape | Job | Seconds | MB | To floor | Peer | Ratio |\n|---|---|--:|--:|--:|---|--:|")
     for shape in shapes or SHAPES:
-        one_shape(shape)
+        data, n = SHAPES[shape]()
+        compile_kernels(data.isel(sample=slice(40), feature=slice(1200)))
+        with TemporaryDirectory() as folder:
+            for row in rows(data, n, Path(folder)):
+                print("| " + " | ".join([shape, *row]) + " |", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.harness import SHARED
+from benchmarks.data import SHARED
 
 STUDY = """
 import sys, tempfile, time, dask, fsxr
