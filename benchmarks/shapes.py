@@ -16,6 +16,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import dask.array as da
+import holoviews
 import scipy.io
 import scipy.sparse
 import xarray as xr
@@ -163,7 +164,8 @@ def plot_jobs(data, store):
         "comparison": [accuracy.expand_dims(dataset=["data"])],
     }
     for name, arguments in inputs.items():
-        yield Job(f"plot.{name}", partial(getattr(fsxr.plot, name), *arguments))
+        plot = partial(getattr(fsxr.plot, name), *arguments)
+        yield Job(f"plot.{name}", lambda plot=plot: holoviews.render(plot(), "bokeh"))
 
 
 def rows(data, n, folder):

@@ -24,12 +24,12 @@ def elimination_orders(
         left = Z.shape[1]
         machine = new_machine(sign, C, left)
         while left > 1:
-            # Half go from each Gram matrix, so that subtraction never eats its digits.
+            # The Gram matrix is renewed before subtraction has eaten more than one of its digits.
             set_gram(machine, Z[:, :left])
-            half = left // 2
-            while left > half:
+            goal = max(1, left // 8)
+            while left > goal:
                 allow_work(machine)
-                left = _eliminate(pools, machine, opens_round, left, half)
+                left = _eliminate(pools, machine, opens_round, left, goal)
         yield pools.members.copy()
 
 

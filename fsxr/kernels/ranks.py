@@ -6,42 +6,66 @@ from fsxr.errors import InputError
 from fsxr.kernels.jit import at, frozen, helper, kernel
 
 TIE = 1e-12  # scores within this relative distance are equal
+_SORTED_TOGETHER = 2000  # scores, in rows so short that a call for each would cost more
 
 
 def shared_ranks(scores: np.ndarray) -> np.ndarray:
     """Ranks along the last axis, highest first. Ties share their best position; NaN is last."""
     rows = frozen(scores, np.float64).reshape(-1, scores.shape[-1])
-    if np.isnan(rows.max(initial=0)):
-        rows = frozen(np.where(np.isnan(rows), -np.inf, rows), np.float64)
-    ranks = np.empty(rows.shape, np.int32)
-    if rows.shape[1] < 1000:
-        _number(rows, rows.argsort(), ranks)
-    else:
-        for i in range(len(rows)):
-            _number(rows[i : i + 1], _ascending(rows[i])[None], ranks[i : i + 1])
+    ranks, height = np.empty(rows.shape, np.int32), max(1, _SORTED_TOGETHER // rows.shape[1])
+    for first in range(0, len(rows), height):
+        values, features, counts = _above_lowest(rows[first : first + height])
+        ascending = values[:, : counts.max()].argsort()
+        _number(values, features, counts, ascending, ranks[first : first + height])
     return ranks.reshape(scores.shape)
 
 
-def _ascending(scores: np.ndarray) -> np.ndarray:
-    """Often most features share the lowest score, and they need no sorting."""
-    is_lowest = scores == scores.min()
-    if np.count_nonzero(is_lowest) < len(scores) // 8:
-        return scores.argsort()
-    rest = np.flatnonzero(~is_lowest)
-    return np.concatenate([np.flatnonzero(is_lowest), rest[scores[rest].argsort()]])
+@kernel
+def _above_lowest(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's scores above its lowest, their features, and their number. The lowest follows.
+
+    Often most features share the lowest score, and they need no sorting.
+    """
+    values, features = np.empty(scores.shape), np.empty(scores.shape, np.uint32)
+    counts = np.empty(len(scores), np.int64)
+    for i in range(len(scores)):
+        lowest, count = np.inf, 0
+        for f in range(scores.shape[1]):
+            score = scores[i, f] if scores[i, f] == scores[i, f] else -np.inf
+            lowest = score if score < lowest else lowest
+        for f in range(scores.shape[1]):
+            values[i, at(count)], features[i, at(count)] = scores[i, f], f
+            count += scores[i, f] > lowest
+        for f in range(count, scores.shape[1]):
+            values[i, at(f)] = lowest
+        counts[i] = count
+    return values, features, counts
 
 
 @kernel
-def _number(scores: np.ndarray, ascending: np.ndarray, ranks: np.ndarray) -> None:
-    p = scores.shape[1]
-    for i in range(len(scores)):
-        rank, above = 1, np.nan
-        for place in range(p):
-            f = at(ascending[i, at(p - 1 - place)])
-            score = scores[i, f]
-            is_tied = (score == above) | (above - score < TIE * max(abs(above), abs(score)))
-            rank, above = rank if is_tied else place + 1, score
-            ranks[i, f] = rank
+def _number(
+    values: np.ndarray,
+    features: np.ndarray,
+    counts: np.ndarray,
+    ascending: np.ndarray,
+    ranks: np.ndarray,
+) -> None:
+    for i in range(len(ranks)):
+        rank, above, count = 1, np.nan, counts[i]
+        for f in range(ranks.shape[1]):
+            ranks[i, f] = 0
+        for place in range(count):
+            item = at(ascending[i, at(ascending.shape[1] - 1 - place)])
+            rank, above = rank if _are_tied(above, values[i, item]) else place + 1, values[i, item]
+            ranks[i, features[i, item]] = rank
+        last = rank if _are_tied(above, values[i, count]) else count + 1
+        for f in range(ranks.shape[1]):
+            ranks[i, f] = ranks[i, f] if ranks[i, f] else last
+
+
+@helper
+def _are_tied(above: float, score: float) -> bool:
+    return (score == above) | (above - score < TIE * max(abs(above), abs(score)))
 
 
 def column_order_ranks(ranks: np.ndarray) -> np.ndarray:

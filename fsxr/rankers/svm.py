@@ -4,6 +4,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
 from fsxr.kernels.elimination import elimination_orders
 from fsxr.rankers.scaled import in_column_order, scaled
@@ -47,7 +48,4 @@ def features_left(features: int, step: float) -> np.ndarray:
 
 
 def _take_turns(lists: list[np.ndarray]) -> np.ndarray:
-    turns = np.column_stack(lists).ravel()
-    first_turn = np.full(len(lists[0]), len(turns))
-    np.minimum.at(first_turn, turns, np.arange(len(turns)))
-    return turns[first_turn[turns] == np.arange(len(turns))]
+    return pd.unique(np.column_stack(lists).ravel()) if len(lists) > 1 else lists[0]

@@ -27,22 +27,26 @@ def dataset_graph(plan: Plan, job: Delayed, data: Delayed, features: Delayed) ->
     job = _task(_prepared, job, features)
     scored: dict[int, Delayed] = {}
     ranked: dict[int, list[Delayed]] = {}
-    shuffled: list[Delayed] = []
+    shuffled: dict[int, list[Delayed]] = {}
     by_fold: list[list[Delayed]] = [[] for _ in range(plan.folds)]
     for family in families(settings.rankers):
         scored |= dict.fromkeys(family, _task(ranking.score_all, job, data, family))
         tasks = [_task(ranking.rank_replicates, job, data, family, batch) for batch in batches]
         ranked |= dict.fromkeys(family, tasks)
-        shuffled += [_task(ranking.rank_shuffled, job, data, family, b) for b in labellings]
+        tasks = [_task(ranking.rank_shuffled, job, data, family, batch) for batch in labellings]
+        shuffled |= dict.fromkeys(family, tasks)
         for fold, of_fold in enumerate(by_fold):
             of_fold.append(_task(ranking.rank_fold, job, data, family, fold))
     written = [_task(deriving.write_subsets, job, i, after=scored[i]) for i in positions] + [
         _task(deriving.write_similarity, job, batch, after=[ranked[i][b] for i in positions])
         for b, batch in enumerate(batches)
     ]
-    rankers = [_task(deriving.of_ranker, job, data, i, after=ranked[i]) for i in positions]
+    # Waiting for the shuffles keeps them, the longest tasks, from being left until the end.
+    rankers = [
+        _task(deriving.of_ranker, job, data, i, after=ranked[i] + shuffled[i]) for i in positions
+    ]
     folds = [_task(deriving.of_fold, job, data, f, after=tasks) for f, tasks in enumerate(by_fold)]
-    return _task(deriving.finish, job, data, rankers, folds, after=written + shuffled)
+    return _task(deriving.finish, job, data, rankers, folds, after=written)
 
 
 def _ranges(count: int, size: int) -> list[range]:

@@ -1,7 +1,6 @@
 """One data set's share of a study: its sizes, and its place in the store."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +20,7 @@ from fsxr.schema import VARIABLES
 from fsxr.study.lease import Lease
 from fsxr.study.settings import Settings
 from fsxr.study.store import Store, Stored, StoreError, dataset_path
-from fsxr.training import Training
+from fsxr.training import Remembering, Training
 
 MOST_BATCH = 25  # replicates, or labellings, in a chunk, and so in a task
 
@@ -131,13 +130,13 @@ class Plan(NamedTuple):
         return min(len(self.thresholds), max(1, BLOCK_VALUES // self.features))
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Remembering):
     """What every task of a data set needs. It is small, unlike the data."""
 
-    lease: Lease
-    plan: Plan
-    record: dict[str, Any]  # the attributes of the data set's group
+    def __init__(self, lease: Lease, plan: Plan, record: dict[str, Any]) -> None:
+        super().__init__()
+        self.lease, self.plan = lease, plan
+        self.record = record  # the attributes of the data set's group
 
     @property
     def store(self) -> Store:
@@ -148,7 +147,11 @@ class Job:
         return dataset_path(self.record["name"])
 
     def array(self, path: str) -> Stored:
-        return self.store.array(f"{self.path}/{path}")
+        """One of the arrays that `prepare` has laid out."""
+        return self.once(Job._opened)[path]
+
+    def _opened(self) -> dict[str, Stored]:
+        return {path: self.store.array(f"{self.path}/{path}") for path in self.plan.arrays}
 
     def prepare(self, features: xr.Coordinates) -> None:
         """Lay out the groups. Rankings are kept, and all that derives from them goes."""
@@ -174,7 +177,7 @@ class Job:
         # Until they are whole, this makes xarray itself read missing ranks as NaN.
         attrs = described(name) | ({"_FillValue": 0} if name == "ranks" else {})
         if is_kept and self.store.has_array(f"{self.path}/{path}"):
-            array = self.array(path)
+            array = self.store.array(f"{self.path}/{path}")
             if array.zarr.chunks != chunks:
                 raise StoreError(f"{self.path}/{path} was rewritten with other chunks.")
             array.change(shape, attrs)
