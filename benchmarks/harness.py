@@ -32,6 +32,7 @@ def compile_kernels(data=None):
     with TemporaryDirectory() as store:
         compiled = [name for name in RANKERS if name != "random_forest"]
         fsxr.Study(small, compiled, replicates=2, evaluate=False, shuffles=0).run(store)
+    gc.freeze()  # or each collection would walk through all the libraries
 
 
 def _times(jobs):

@@ -12,7 +12,7 @@ from benchmarks.data import SHARED
 JAR = "/usr/share/java/weka.jar"
 MDL = ["chi2", "ig", "su", "gr"]
 SEVEN = [*MDL, "oner", "relieff", "svm"]
-MOST_VALUES = 700_000
+MOST_VALUES, MOST_COLUMNS = 5_000_000, 12_600
 
 
 @cache
@@ -28,7 +28,7 @@ def seconds(X, y, evaluators, rounds=1):
 
     Large data is timed on its first columns, and scaled. No evaluator is cheaper than that.
     """
-    folder, width = Path(_classes().name), min(X.shape[1], MOST_VALUES // len(y))
+    folder, width = Path(_classes().name), min(X.shape[1], MOST_VALUES // len(y), MOST_COLUMNS)
     header = [f"@attribute f{f} numeric" for f in range(width)]
     header += [f"@attribute class {{{','.join(map(str, range(y.max() + 1)))}}}", "@data"]
     rows = [",".join(map(str, [*x, c])) for x, c in zip(X[:, :width].tolist(), y, strict=True)]

@@ -20,15 +20,17 @@ def binned(
     n = int(drawn.sum())
     samples = np.where(drawn, np.cumsum(drawn) - 1, -1)  # as codes, they tell where each value goes
     result, run, ones = np.zeros((len(order), n), np.uint8), new_run(n, n), np.ones(n, np.int64)
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
     for stage in stages(len(order), 8 * len(drawn)):
-        _cut(columns, order[stage], levels, samples, ones, run, bins, result[stage])
+        _cut(columns.part(stage), places[stage], levels[stage], samples, ones, run, bins, result)
     return result
 
 
 @kernel
 def _cut(
     columns: SortedColumns,
-    order: np.ndarray,
+    places: np.ndarray,
     levels: np.ndarray,
     samples: np.ndarray,
     ones: np.ndarray,
@@ -36,7 +38,7 @@ def _cut(
     bins: int,
     result: np.ndarray,
 ) -> None:
-    for place, f in enumerate(order):
+    for f, place in enumerate(places):
         known = gather(columns, f, samples, ones, run)
         start, number, border, fill, commonest = 0, -1, 0, 0, 0
         while start < known:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import scipy.sparse
 
-from fsxr.kernels.jit import at, helper, kernel
+from fsxr.kernels.jit import LARGEST_BITS, at, helper, kernel
 
-_BLOCK = 1 << 20  # values sorted at a time, which bounds the scratch memory
+_BLOCK = 1 << 15  # values sorted at a time, which stay in cache
+_GAP = 1e300  # above every value
 
 
 class SortedColumns(NamedTuple):
@@ -56,21 +57,46 @@ def sort_columns(X: Any) -> SortedColumns:
         values, rows = _sort_sparse(X)
         starts = X.indptr.astype(np.int64) + np.arange(p + 1)
         gaps = starts[1:] - np.add.reduceat(np.isnan(values), starts[:-1], dtype=np.int64)
-        entries = _entries(rows, values, dtype)
+        entries = rows.astype(dtype) << 1
+        entries[1:] |= values[1:] != values[:-1]
         entries[starts[:-1]] = rows[starts[:-1]] << 1
         return SortedColumns(entries, starts, gaps, np.flatnonzero(rows == n))
-    entries = np.empty((p, n), dtype)
-    starts = np.arange(p + 1) * n
-    gaps = starts[1:].copy()
-    width = max(1, _BLOCK // n)
+    entries, known = np.empty((p, n), dtype), np.empty(p, np.int64)
+    width = max(8, _BLOCK // n)
     for first in range(0, p, width):
         block = slice(first, first + width)
         values = _transposed(X[:, block])
-        rows = values.argsort()
-        values.sort()
-        entries[block] = _entries(rows, values, dtype)
-        gaps[block] -= np.count_nonzero(values == np.inf, axis=1)
-    return SortedColumns(entries.ravel(), starts, gaps, np.full(p, -1))
+        if not _list_rows(values, _nearly_argsort(values), entries[block], known[block]):
+            _list_rows(values, values.argsort(), entries[block], known[block])
+    starts = np.arange(p + 1) * n
+    return SortedColumns(entries.ravel(), starts, starts[:-1] + known, np.full(p, -1))
+
+
+def _nearly_argsort(values: np.ndarray) -> np.ndarray:
+    """Sort with the row's number in each value's last bits, at a third of argsort's cost."""
+    last_bits = (1 << values.shape[1].bit_length()) - 1
+    bits = values.view(np.int64)
+    keys = (bits ^ (bits >> 63 & LARGEST_BITS)) & ~last_bits  # integers in the floats' order
+    keys |= np.arange(values.shape[1])
+    keys.sort()
+    return np.bitwise_and(keys, last_bits, out=keys)
+
+
+@kernel
+def _list_rows(
+    values: np.ndarray, rows: np.ndarray, entries: np.ndarray, known: np.ndarray
+) -> bool:
+    """Fill in each column's entries and count of values. False if the rows are out of order."""
+    is_sorted = True
+    for f in range(len(values)):
+        before, count = values[f, rows[f, 0]], 0
+        for i in range(values.shape[1]):
+            value = values[f, at(rows[f, i])]
+            entries[f, i] = rows[f, i] << 1 | (value != before)
+            is_sorted &= value >= before
+            before, count = value, count + (value < _GAP)
+        known[f] = count
+    return is_sorted
 
 
 def distinct_values(X: Any, columns: SortedColumns) -> np.ndarray:
@@ -94,15 +120,9 @@ def _drop_repeats(values: np.ndarray, columns: SortedColumns) -> None:
 
 
 def _transposed(X: np.ndarray) -> np.ndarray:
-    """Gaps become infinite, which no value is: NumPy's vectorised sort gives up on NaN."""
+    """One column to a row, with its gaps as values that sort last."""
     values = X.T.copy()
-    return np.fmin(values, np.inf, out=values)
-
-
-def _entries(rows: np.ndarray, values: np.ndarray, dtype: Any) -> np.ndarray:
-    entries = rows.astype(dtype) << 1
-    entries[..., 1:] |= values[..., 1:] != values[..., :-1]
-    return entries
+    return np.fmin(values, _GAP, out=values)
 
 
 def _sort_sparse(X: Any) -> tuple[np.ndarray, np.ndarray]:

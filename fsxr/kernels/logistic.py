@@ -33,12 +33,13 @@ def path(Z: np.ndarray, target: np.ndarray, l1_ratio: float) -> Iterator[Step]:
     p, n = Z.shape
     coefficients, has_entered = np.zeros(p), np.zeros(p, bool)
     margins = np.full(n, np.log(target.sum() / (n - target.sum())))
-    pull = np.abs(Z @ (target - target.mean())) / n
+    residuals = target - target.mean()
+    pull = np.abs(Z @ residuals) / n
     penalties = pull.max() * _PATH
     if penalties[0] < 1e-12:
         return
     for previous, l1 in pairwise(penalties):
-        slack, l2 = previous - pull, l1 * (1 - l1_ratio) / l1_ratio
+        at_start, l2 = residuals, l1 * (1 - l1_ratio) / l1_ratio
         # Tibshirani's strong rule guesses who may enter, and the gradient then checks the guess.
         working = np.zeros(p, bool)
         wanted = (coefficients != 0) | (pull > 2 * l1 - previous)
@@ -46,14 +47,38 @@ def path(Z: np.ndarray, target: np.ndarray, l1_ratio: float) -> Iterator[Step]:
             working |= wanted
             _solve(Z, np.flatnonzero(working), target, l1, l2, coefficients, margins)
             fitted = expit(margins)
-            pull = np.abs(Z @ (target - fitted)) / n
+            before, residuals = residuals, target - fitted
+            _update_pulls(Z, before, residuals, l1 * (2 * _PATH[1] - 1), pull)
             wanted = ~working & (pull > l1)
         # Features that enter within one step are told apart by interpolation.
         new = np.flatnonzero((coefficients != 0) & ~has_entered)
         has_entered[new] = True
-        excess = np.abs(coefficients[new]) * (Z[new] ** 2 @ (fitted * (1 - fitted)) / n + l2)
-        share = excess / (excess + np.maximum(slack[new], 0))
+        rows = Z[new]
+        excess = np.abs(coefficients[new]) * (rows**2 @ (fitted * (1 - fitted)) / n + l2)
+        share = excess / (excess + np.maximum(previous - np.abs(rows @ at_start) / n, 0))
         yield Step(previous, new, l1 + (previous - l1) * share)
+
+
+@kernel
+def _update_pulls(
+    Z: np.ndarray, before: np.ndarray, residuals: np.ndarray, least: float, pull: np.ndarray
+) -> None:
+    """Each row's |gradient|, or an upper bound where that is under the least which matters."""
+    n = len(residuals)
+    along = length = drift = 0.0
+    for i in range(n):
+        along += residuals[i] * before[i]
+        length += before[i] ** 2
+    growth = along / length
+    for i in range(n):
+        drift += (residuals[i] - growth * before[i]) ** 2
+    for f in range(len(Z)):
+        pull[f] = abs(growth) * pull[f] + np.sqrt(drift / n)
+        if pull[f] >= least * (1 - _TOLERANCE):
+            total = 0.0
+            for i in range(n):
+                total += Z[f, i] * residuals[i]
+            pull[f] = abs(total) / n
 
 
 def _solve(

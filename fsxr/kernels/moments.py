@@ -33,40 +33,50 @@ def class_moments(X: Any, rows: np.ndarray, y: np.ndarray, classes: int, gaps: b
 
 @kernel
 def _dense(X: np.ndarray, rows: np.ndarray, y: np.ndarray, gaps: bool, moments: Moments) -> None:
-    total = np.empty(_TILE)
-    for first in range(0, X.shape[1], _TILE):
-        tile = slice(first, first + _TILE)
-        for c in range(len(moments.counts)):
+    """Sums are taken about a value of the class, so that a large offset costs no digits."""
+    total, members = np.empty(_TILE), np.empty(len(rows) + 3, np.int64)
+    for c in range(len(moments.counts)):
+        size = 0
+        for i in range(len(rows)):
+            members[size] = rows[i]
+            size += y[i] == c
+        for i in range(size, size + 3):
+            members[i] = members[0]  # as the origin, it adds nothing
+        for first in range(0, X.shape[1], _TILE):
+            tile = slice(first, first + _TILE)
             count, origin = moments.counts[c, tile], moments.means[c, tile]
             square = moments.squares[c, tile]
-            members = 0
             for f in range(len(count)):
                 count[f] = origin[f] = square[f] = total[f] = 0.0
-            # Sums are taken about a value of the class, so that a large offset costs no digits.
-            for i in range(len(rows)):
-                if y[i] != c:
-                    continue
-                x = X[rows[i], tile]
-                if gaps:
-                    for f in range(len(x)):
-                        is_known = x[f] == x[f]
-                        origin[f] = x[f] if is_known & (count[f] == 0) else origin[f]
-                        step = x[f] - origin[f] if is_known else 0.0
-                        count[f] += is_known
-                        total[f] += step
-                        square[f] += step * step
-                elif members == 0:
-                    for f in range(len(x)):
-                        origin[f] = x[f]
-                else:
-                    for f in range(len(x)):
-                        step = x[f] - origin[f]
-                        total[f] += step
-                        square[f] += step * step
-                members += not gaps
+            if gaps:
+                for i in range(size):
+                    _add_known(X[members[i], tile], count, origin, total, square)
+            elif size:
+                for f in range(len(count)):
+                    count[f], origin[f] = size, X[members[0], at(first + f)]
+                for i in range(1, size, 4):
+                    q, r = X[members[i], tile], X[members[i + 1], tile]
+                    s, t = X[members[i + 2], tile], X[members[i + 3], tile]
+                    for f in range(len(count)):
+                        o = origin[f]
+                        of_q, of_r, of_s, of_t = q[f] - o, r[f] - o, s[f] - o, t[f] - o
+                        total[f] += of_q + of_r + of_s + of_t
+                        square[f] += of_q**2 + of_r**2 + of_s**2 + of_t**2
             for f in range(len(count)):
-                count[f] += members
                 origin[f], square[f] = _centred(count[f], origin[f], total[f], square[f])
+
+
+@helper
+def _add_known(
+    x: np.ndarray, count: np.ndarray, origin: np.ndarray, total: np.ndarray, square: np.ndarray
+) -> None:
+    for f in range(len(x)):
+        is_known = x[f] == x[f]
+        origin[f] = x[f] if is_known & (count[f] == 0) else origin[f]
+        step = x[f] - origin[f] if is_known else 0.0
+        count[f] += is_known
+        total[f] += step
+        square[f] += step * step
 
 
 @kernel

@@ -30,12 +30,12 @@ def distances(Z: np.ndarray, levels: np.ndarray | None) -> np.ndarray:
     for first in range(0, p, _TILE):
         tile = slice(first, first + _TILE)
         for band in range(0, n, _BAND):
-            for i in range(0, min(n, band + _BAND), 2):
-                # Two rows against four: eight sums for six loads.
-                a, b = Z[i, tile], Z[min(i + 1, n - 1), tile]
-                for j in range(max(band, i - i % 4), min(n, band + _BAND), 4):
-                    q, r = Z[j, tile], Z[min(j + 1, n - 1), tile]
-                    s, t = Z[min(j + 2, n - 1), tile], Z[min(j + 3, n - 1), tile]
+            for j in range(band, n, 4):
+                # Four rows stay in the fastest cache and meet two: eight sums for six loads.
+                q, r = Z[j, tile], Z[min(j + 1, n - 1), tile]
+                s, t = Z[min(j + 2, n - 1), tile], Z[min(j + 3, n - 1), tile]
+                for i in range(band, min(n, band + _BAND, j + 4), 2):
+                    a, b = Z[i, tile], Z[min(i + 1, n - 1), tile]
                     aq = ar = as_ = at = bq = br = bs = bt = 0.0
                     for f in range(len(a)):
                         g = np.uint64(first + f)

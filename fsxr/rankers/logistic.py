@@ -11,19 +11,15 @@ from fsxr.rankers.scaled import in_column_order, scaled
 from fsxr.rankers.targets import against_the_rest
 from fsxr.training import Training
 
+_BLOCK_VALUES = 1 << 15
+
 
 def elastic_net(training: Training, k: int = ORDERED, l1_ratio: float = 0.5) -> np.ndarray:
     """The penalty at which a standardised feature enters; 0 for all but the first k.
 
     With more than two classes, each is set against the rest, and the earliest entry counts.
     """
-    matrix, scores, Z = training.matrix, np.zeros(training.n_features), scaled(training)
-    if matrix.has_gaps:
-        Z = imputed(Z, matrix.levels[matrix.hash_order], slice(None))
-    Z = Z.T.copy()
-    Z -= Z.mean(axis=1, keepdims=True)
-    spread = np.sqrt(np.einsum("ij,ij->i", Z, Z) / Z.shape[1])
-    Z /= np.where(spread > 0, spread, 1)[:, None]
+    scores, Z = np.zeros(training.n_features), _standardised(training)
     paths = [path(Z, target, float(l1_ratio)) for target in against_the_rest(training.y)]
     # The paths descend together, which spares each its slow end once k features are in.
     for start, features, penalties in heapq.merge(*paths, key=lambda step: -step.start):
@@ -33,6 +29,21 @@ def elastic_net(training: Training, k: int = ORDERED, l1_ratio: float = 0.5) -> 
     if k < len(scores):
         scores[scores < np.partition(scores, -k)[-k]] = 0
     return in_column_order(scores / l1_ratio, training)
+
+
+def _standardised(training: Training) -> np.ndarray:
+    """(feature, sample), in hash order. A block at a time stays in cache for all its passes."""
+    matrix, X = training.matrix, scaled(training)
+    Z, levels = np.empty(X.shape[::-1]), matrix.levels[matrix.hash_order]
+    width = max(16, _BLOCK_VALUES // len(X))
+    for first in range(0, len(Z), width):
+        block = slice(first, first + width)
+        rows, columns = Z[block], X[:, block]
+        rows.T[:] = imputed(columns, levels[block], slice(None)) if matrix.has_gaps else columns
+        rows -= rows.mean(axis=1, keepdims=True)
+        spread = np.sqrt(np.einsum("ij,ij->i", rows, rows) / len(X))
+        rows /= np.where(spread > 0, spread, 1)[:, None]
+    return Z
 
 
 def lasso(training: Training, k: int = ORDERED) -> np.ndarray:
