@@ -1,4 +1,4 @@
-"""How time grows with ten times the input, and how much of a study is spent in kernels."""
+"""How time and memory grow with ten times the input, and how much of a study is spent in kernels."""
 
 import cProfile
 import pstats
@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 import fsxr
 from benchmarks.data import microarray
-from benchmarks.harness import compile_kernels, cpu_seconds
+from benchmarks.harness import compile_kernels, cpu_seconds, seconds_and_megabytes
 
 RANKERS = ["info_gain", "one_r", "relieff", "fisher"]
 
 
-def seconds(features, replicates):
+def costs(features, replicates):
     data = fsxr.datasets.synthetic(60, features)
     draws = fsxr.resample(data, replicates)
     scores = fsxr.score(data, RANKERS, draws).compute()
@@ -27,7 +27,7 @@ def seconds(features, replicates):
         "select": lambda: fsxr.select(data, "fisher", n=replicates),
         "evaluate": lambda: fsxr.evaluate(data, "fisher"),
     }
-    return {name: cpu_seconds(lambda s=step: s().compute()) for name, step in steps.items()}
+    return {name: seconds_and_megabytes(lambda s=s: s().compute()) for name, s in steps.items()}
 
 
 def kernel_share():
@@ -37,17 +37,18 @@ def kernel_share():
         with TemporaryDirectory() as store:
             fsxr.Study(data).run(store)
 
-    total = cpu_seconds(lambda: profile.runcall(study, data))
+    total = cpu_seconds(lambda: profile.runcall(study, data), repeats=1)
     own_times = pstats.Stats(profile).stats.items()
     return sum(t[2] for (file, *_), t in own_times if Path(file).parent.name == "kernels") / total
 
 
 def main():
     compile_kernels()
-    base, wider, longer = seconds(4000, 50), seconds(40_000, 50), seconds(4000, 500)
+    base, *larger = costs(4000, 50), costs(40_000, 50), costs(4000, 500)
     print("| Step | 10x the features | 10x the replicates |\n|---|--:|--:|")
-    for name, time in base.items():
-        print(f"| {name} | {wider[name] / time:.1f}x | {longer[name] / time:.1f}x |", flush=True)
+    for name, (seconds, _) in base.items():
+        cells = (f"{of[name][0] / seconds:.1f}x, {of[name][1]:.0f} MB" for of in larger)
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print(f"\nThe default study of Leukemia spends {kernel_share():.0%} in kernels, when profiled.")
 
 

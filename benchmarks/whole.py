@@ -42,6 +42,10 @@ def rows():
         cold, warm = (process("-m", "fsxr", "demo", NUMBA_CACHE_DIR=cache)[0] for _ in range(2))
     yield "`fsxr demo`", f"{warm:.1f} s", ""
     yield "Compiling, once", f"{cold - warm:.0f} s, {(cold - warm) / imports:.0f} imports", "20"
+    for paper in ("cannas", "james-maan"):
+        line = "-m", "fsxr", "reproduce", paper, "--offline"
+        seconds, memory = process(*line, FSXR_DATA_DIR=str(SHARED / "data"))
+        yield f"`fsxr reproduce {paper}`", f"{seconds:.0f} s, {memory:.2f} GB", ""
     seconds, memory = process("-m", "fsxr", "run", SHARED / "data" / "prostate.csv.gz")
     yield "`fsxr run` on Prostate", f"{seconds:.0f} s, {memory:.2f} GB", "under 1.5 GB"
     times = []

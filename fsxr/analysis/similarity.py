@@ -23,6 +23,7 @@ from fsxr.kernels.ranks import memberships
 from fsxr.lazy import BLOCK_VALUES, Graph, batches, chunked, coords_without, labelled, names, spans
 from fsxr.measures import PAIRWISE
 from fsxr.measures.correlated import MIN_CORRELATION, Links, zucknick_of_pairs
+from fsxr.measures.limits import check_work
 from fsxr.measures.pairs import FORMULAS
 
 
@@ -106,6 +107,8 @@ def similarity(
             f"{listed(pooled)} judges many subsets at once, so only fsxr.stability takes it. "
             f"For pairs, choose from {listed(PAIRWISE, most=len(PAIRWISE))}."
         )
+    if "zucknick" in indices:
+        check_work("zucknick", ranks.size, ranks.sizes["ranker"], ranks.sizes["feature"], len(k))
     linked = lazy_links(ranks, indices, data, min_correlation)
     # Lazy rankers stay apart, so that a slice of the cube ranks with its own two alone.
     ranks = chunked(ranks, *(["feature"] if ranks.chunks else ["ranker", "feature"]))

@@ -24,6 +24,9 @@ def text_of(file: Path, options: Options) -> Iterator[IO[str]]:
     """The file as text, with any kind of line end."""
     try:
         with file.open(encoding=options.encoding or "utf-8-sig") as text:
+            if "\0" in text.read(100):  # UTF-16 and binary files can pass for UTF-8
+                raise UnicodeError
+            text.seek(0)
             yield text
     except UnicodeError:
         raise InputError(
@@ -45,9 +48,8 @@ def blocks_of(text: IO[str], first: int = 1, size: int | None = None) -> Iterato
     """Runs of whole lines that do not end within quotes."""
     while block := text.read(size or _BLOCK) + next(lines_of(text), ""):
         if '"' in block and block.count('"') % 2:
-            for line in islice(
-                lines_of(text), _LONGEST_QUOTE
-            ):  # not for ever: it may be an inch sign
+            # Not for ever: it may be an inch sign.
+            for line in islice(lines_of(text), _LONGEST_QUOTE):
                 block += line
                 if line.count('"') % 2 or len(block) > LONGEST_LINE:
                     break

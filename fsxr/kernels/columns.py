@@ -52,7 +52,7 @@ def new_run(samples: int, codes: int) -> Run:
 def sort_columns(X: Any) -> SortedColumns:
     """Sort the columns of a dense or CSC matrix."""
     n, p = X.shape
-    dtype = np.uint16 if 2 * n + 1 <= np.iinfo(np.uint16).max else np.uint32
+    dtype: Any = np.uint16 if 2 * n + 1 <= np.iinfo(np.uint16).max else np.uint32
     if scipy.sparse.issparse(X):
         values, rows = _sort_sparse(X)
         starts = X.indptr.astype(np.int64) + np.arange(p + 1)

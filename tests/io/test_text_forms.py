@@ -11,6 +11,7 @@ import openpyxl
 import pytest
 import xarray as xr
 
+import fsxr
 from fsxr.io import delimited, read
 
 ROWS = [
@@ -85,11 +86,16 @@ def test_form(save, form):
     check(read(save(FORMS[form])))
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
 def test_other_encodings_are_asked_for(save, refusal, encoding):
     path = save(text().encode(encoding))
     assert "--encoding" in refusal(path)
     check(read(path, encoding=encoding))
+
+
+def test_a_ranked_list_in_utf_16_without_its_mark_is_not_read_as_other_names(save):
+    with pytest.raises(fsxr.InputError, match="encoding"):
+        fsxr.as_ranks({"list": save("TP53\nMYC\n".encode("utf-16-le"), "list.txt")})
 
 
 @pytest.mark.parametrize(("ending", "module"), [("gz", gzip), ("bz2", bz2), ("xz", lzma)])
