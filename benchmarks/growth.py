@@ -1,4 +1,4 @@
-"""How time and memory grow with ten times the input, and how much of a study is spent in kernels."""
+"""Time and memory with ten times the input, and the share of a study that is spent in kernels."""
 
 import cProfile
 import pstats

@@ -106,7 +106,7 @@ def elimination(step):
 
 
 def _forest(X, y):
-    return 10 * cpu_seconds(partial(RandomForestClassifier(50).fit, X, y), repeats=2)
+    return cpu_seconds(lambda: RandomForestClassifier(500).fit(X, y).feature_importances_)
 
 
 def _weka(evaluator, rounds):
