@@ -20,9 +20,9 @@ def listed(items: Iterable[object], most: int = 5) -> str:
     >>> listed("abc", most=2)
     "'a', 'b' and 1 more"
     """
-    names = [repr(str(item)) for item in items]
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+    items = list(items)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(repr(str(item)) for item in items[:most]) + rest
 
 
 def unknown(kind: str, name: object, known: Iterable[object]) -> InputError:

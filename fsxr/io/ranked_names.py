@@ -40,10 +40,10 @@ def all_features(rows: list[xr.DataArray], features: Any, notes: list[str]) -> p
 
 def _check_match(row: xr.DataArray, others: pd.Index, whose: str, is_needed: bool) -> None:
     """Short lists may truly share nothing, but more often their ids are of different kinds."""
-    own = row.get_index("feature")
-    exact = own.isin(others).sum()
-    examples = f"({listed(own, most=2)} against {listed(others, most=2)})"
-    if own.str.lower().isin(others.str.lower()).sum() > 2 * exact:
+    own, theirs = row.get_index("feature").tolist(), others.tolist()  # pandas' isin is slower
+    exact, lowered = len(set(own) & set(theirs)), set(map(str.lower, theirs))
+    examples = f"({listed(own, most=2)} against {listed(theirs, most=2)})"
+    if sum(name.lower() in lowered for name in own) > 2 * exact:
         raise InputError(
             f"The names in {row.name} differ in case from those in {whose} {examples}. "
             "Spell them alike."
