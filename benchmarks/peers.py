@@ -35,7 +35,8 @@ class Peer(NamedTuple):
     def time(self, X, y):
         """Seconds, with the dense copy left out. None if the peer cannot take the data."""
         if scipy.sparse.issparse(X):
-            return self.seconds(X.tocsr() if self.takes_sparse else X.toarray(), y)
+            dense = X.toarray()
+            return self.seconds(scipy.sparse.csr_array(dense) if self.takes_sparse else dense, y)
         return self.seconds(X, y) if self.takes_gaps or not np.isnan(X).any() else None
 
 

@@ -98,9 +98,10 @@ def _floor(pools: Pools, depth: int) -> float:
 def _weigh(pools: Pools, start: int, stop: int) -> None:
     """Weigh some columns, from four support vectors at a time."""
     Z, dual, support, weights = pools.Z, pools.dual, pools.support, pools.weights[start:stop]
-    count = 0
+    count, largest = 0, 0
     for i in range(len(dual)):
         support[at(count)] = i
+        largest = max(largest, bits(abs(dual[i])))
         count += dual[i] != 0
     for f in range(len(weights)):
         weights[f] = 0.0
@@ -111,8 +112,9 @@ def _weigh(pools: Pools, start: int, stop: int) -> None:
         for f in range(len(weights)):
             g = at(start + f)
             weights[f] += of_q * Z[q, g] + of_r * Z[r, g] + of_s * Z[s, g] + of_t * Z[t, g]
+    nothing = _NOTHING * min(from_bits(largest), 1.0)  # a small C shrinks all weights
     for f in range(len(weights)):
-        weights[f] = abs(weights[f]) if abs(weights[f]) > _NOTHING else 0.0
+        weights[f] = abs(weights[f]) if abs(weights[f]) > nothing else 0.0
 
 
 @helper

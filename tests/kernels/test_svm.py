@@ -100,6 +100,12 @@ def test_returning_to_python_at_any_point_changes_no_order(monkeypatch, step):
     assert_array_equal(fsxr.score(data, ranker), unbroken)
 
 
+def test_a_tiny_c_shrinks_the_weights_but_ties_none():
+    data = fsxr.datasets.synthetic(40, 300)
+    small, tiny = fsxr.score(data, [fsxr.Ranker("svm_rfe", C=C) for C in (1e-5, 1e-14)]).values
+    assert_array_equal(tiny, small)
+
+
 def test_features_without_weight_go_by_their_names_and_not_by_rounding():
     rng = np.random.default_rng(0)
     X, y = rng.random((300, 5)), np.arange(300) < 10  # the best rule calls every sample False
