@@ -81,22 +81,18 @@ def data_jobs(data, n):
     yield lazy("resample", fsxr.resample, data, n, peer=drawing)
     yield lazy("folds", fsxr.folds, data, peer=folding)
     yield lazy("score", fsxr.score, data, QUICK, fsxr.resample(data, n))
-    sizes = fsxr.evaluate(data, "fisher")["threshold"].values
-    curve = peers.Peer("scikit-learn", partial(peers.accuracy_curve, sizes=sizes))
-    yield lazy(
-        "evaluate", fsxr.evaluate, data, "fisher", peer=(curve.name, lambda: curve.time(X, y))
-    )
-    panel = fsxr.select(data, "fisher", n=n).compute()
-    votes = peers.Peer(
-        "scikit-learn", partial(peers.selection, n=n, size=int(panel.selected.sum()))
-    )
-    yield lazy(
-        "select", fsxr.select, data, "fisher", n=n, peer=(votes.name, lambda: votes.time(X, y))
-    )
+
+    def plainly(steps, **settings):
+        peer = peers.Peer("scikit-learn", partial(steps, **settings))
+        return peer.name, partial(peer.time, X, y)
+
+    curve = plainly(peers.accuracy_curve, sizes=fsxr.evaluate(data, "fisher")["threshold"].values)
+    yield lazy("evaluate", fsxr.evaluate, data, "fisher", peer=curve)
+    panel, baseline = fsxr.select(data, "fisher", n=n).load(), fsxr.chance(data, "fisher").load()
+    voting = plainly(peers.selection, n=n, size=int(panel["selected"].sum()))
+    yield lazy("select", fsxr.select, data, "fisher", n=n, peer=voting)
     yield lazy("chance", fsxr.chance, data, "fisher")
-    yield lazy(
-        "false_discovery", fsxr.false_discovery, panel, fsxr.chance(data, "fisher").compute()
-    )
+    yield lazy("false_discovery", fsxr.false_discovery, panel, baseline)
 
 
 def rank_jobs(data, n):

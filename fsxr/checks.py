@@ -47,7 +47,7 @@ def check_draws(draws: np.ndarray) -> None:
 def sum_of_squares(X: Any) -> float:
     """One quick pass that tells much: it is NaN if there are gaps, and huge if any value is."""
     values = (X.data if scipy.sparse.issparse(X) else X).ravel("K")
-    with np.errstate(over="ignore"):
+    with np.errstate(all="ignore"):
         return float(values @ values)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from fsxr.kernels import stages
+from fsxr.kernels.drift import growth_and_drift
 from fsxr.kernels.jit import kernel
 
 _PATH = np.geomspace(1, 0.01, 100)  # shares of the penalty at which the first feature enters
@@ -65,15 +66,9 @@ def _update_pulls(
 ) -> None:
     """Each row's |gradient|, or an upper bound where that is under the least which matters."""
     n = len(residuals)
-    along = length = drift = 0.0
-    for i in range(n):
-        along += residuals[i] * before[i]
-        length += before[i] ** 2
-    growth = along / length
-    for i in range(n):
-        drift += (residuals[i] - growth * before[i]) ** 2
+    growth, drift = growth_and_drift(residuals, before)
     for f in range(len(Z)):
-        pull[f] = abs(growth) * pull[f] + np.sqrt(drift / n)
+        pull[f] = abs(growth) * pull[f] + drift / np.sqrt(n)
         if pull[f] >= least * (1 - _TOLERANCE):
             total = 0.0
             for i in range(n):

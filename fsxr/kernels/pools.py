@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsxr.kernels.drift import growth_and_drift
 from fsxr.kernels.jit import LARGEST_BITS, at, bits, from_bits, helper
 
 _LEVELS = 16
@@ -83,15 +84,8 @@ def take_lightest(pools: Pools, depth: int, left: int, weighed: int) -> int:
 @helper
 def _floor(pools: Pools, depth: int) -> float:
     """The least that a feature outside the pool can weigh now."""
-    dual, anchor = pools.dual, pools.anchors[depth]
-    along = length = drift = 0.0
-    for i in range(len(dual)):
-        along += (dual[i] - anchor[i]) * anchor[i]
-        length += anchor[i] ** 2
-    growth = 1 + along / length if length > 0 else 1.0  # the dual grows as features go
-    for i in range(len(dual)):
-        drift += (dual[i] - growth * anchor[i]) ** 2
-    return growth * pools.cutoffs[depth] - np.sqrt(drift) * pools.longest
+    growth, drift = growth_and_drift(pools.dual, pools.anchors[depth])
+    return growth * pools.cutoffs[depth] - drift * pools.longest
 
 
 @helper
