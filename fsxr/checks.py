@@ -17,11 +17,19 @@ def check_complete(name: str, column: np.ndarray) -> None:
         raise InputError(f"{name} is missing for {gaps} samples. Leave those samples out.")
 
 
+def class_codes(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The classes in order, and each sample's position among them."""
+    if labels.dtype == object:  # NumPy would sort every label, in Python
+        codes, classes = pd.factorize(labels, sort=True)
+        return classes, codes
+    return np.unique(labels, return_inverse=True)
+
+
 def check_labels(y: np.ndarray) -> None:
     """Refuse a target that is not two or more classes of two or more samples."""
     check_complete("y", y)
-    classes, sizes = np.unique(y, return_counts=True)
-    lone = classes[sizes < 2]
+    classes, codes = class_codes(y)
+    lone = classes[np.bincount(codes) < 2]
     fractional = y.dtype.kind == "f" and bool((classes % 1).any())
     if len(lone) > max(4, len(classes) / 2) or (fractional and len(lone)):
         raise InputError(

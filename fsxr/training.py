@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import scipy.sparse
 
-from fsxr.checks import check_codes, check_complete, check_values, sum_of_squares
+from fsxr.checks import check_codes, check_complete, check_values, class_codes, sum_of_squares
 from fsxr.kernels.jit import frozen
 
 T = TypeVar("T")
@@ -126,7 +126,7 @@ class Training(Remembering):
     @classmethod
     def of(cls, matrix: Matrix, labels: np.ndarray, groups: np.ndarray | None = None) -> Self:
         """The view of all samples."""
-        classes, y = np.unique(labels, return_inverse=True)
+        classes, y = class_codes(labels)
         rows = np.arange(len(y))
         return cls(matrix, rows, y, classes, group_numbers(groups, len(y)))
 

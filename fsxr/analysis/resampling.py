@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from fsxr.analysis.inputs import check_data, labels_of, lazily
-from fsxr.checks import check_draws, check_labels
+from fsxr.checks import check_draws, check_labels, class_codes
 from fsxr.errors import InputError, listed, positive_number, whole_number
 from fsxr.kernels.sampling import groups_per_class, subsamples, training_folds
 from fsxr.lazy import Graph, batches, coords_without, labelled, spans
@@ -80,7 +80,7 @@ def folds(data: xr.Dataset, k: int | None = None, repeats: int = 1, seed: int = 
     labels, groups = labels_of(data)
     if k is None:
         labels, groups = dask.compute(labels, groups, traverse=False)
-        k = fold_count(*_strata(labels, groups, True), np.unique(labels), None)
+        k = fold_count(*_strata(labels, groups, True), class_codes(labels)[0], None)
     check_resampling(whole_number("k", k, least=2) * repeats, 1, seed)
     draws = lazily(_folds, labels, groups, k, repeats, seed)
     values = da.from_delayed(draws, (k * repeats, data.sizes["sample"]), np.int32)
@@ -129,7 +129,7 @@ def _strata(
     labels: np.ndarray, groups: np.ndarray | None, stratify: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     check_labels(labels)
-    y = np.unique(labels, return_inverse=True)[1]
+    y = class_codes(labels)[1]
     return y * bool(stratify), group_numbers(groups, len(y))
 
 
@@ -137,7 +137,7 @@ def _folds(
     labels: np.ndarray, groups: np.ndarray | None, k: int, repeats: int, seed: int
 ) -> np.ndarray:
     strata = _strata(labels, groups, True)
-    fold_count(*strata, np.unique(labels), k)
+    fold_count(*strata, class_codes(labels)[0], k)
     return np.concatenate([training_folds(*strata, k, seed, i) for i in range(repeats)])
 
 
