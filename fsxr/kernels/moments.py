@@ -41,7 +41,7 @@ def _dense(X: np.ndarray, rows: np.ndarray, y: np.ndarray, gaps: bool, moments: 
             members[size] = rows[i]
             size += y[i] == c
         for i in range(size, size + 3):
-            members[i] = members[0]  # as the origin, it adds nothing
+            members[i] = members[0]  # the origin or a gap, which adds nothing
         for first in range(0, X.shape[1], _TILE):
             tile = slice(first, first + _TILE)
             count, origin = moments.counts[c, tile], moments.means[c, tile]
@@ -50,33 +50,34 @@ def _dense(X: np.ndarray, rows: np.ndarray, y: np.ndarray, gaps: bool, moments: 
                 count[f] = origin[f] = square[f] = total[f] = 0.0
             if gaps:
                 for i in range(size):
-                    _add_known(X[members[i], tile], count, origin, total, square)
+                    _count_known(X[members[i], tile], count, origin)
             elif size:
                 for f in range(len(count)):
                     count[f], origin[f] = size, X[members[0], at(first + f)]
-                for i in range(1, size, 4):
-                    q, r = X[members[i], tile], X[members[i + 1], tile]
-                    s, t = X[members[i + 2], tile], X[members[i + 3], tile]
-                    for f in range(len(count)):
-                        o = origin[f]
-                        of_q, of_r, of_s, of_t = q[f] - o, r[f] - o, s[f] - o, t[f] - o
-                        total[f] += of_q + of_r + of_s + of_t
-                        square[f] += of_q**2 + of_r**2 + of_s**2 + of_t**2
+            for i in range(1, size, 4):  # one loop, or a gap would alter how other features round
+                q, r = X[members[i], tile], X[members[i + 1], tile]
+                s, t = X[members[i + 2], tile], X[members[i + 3], tile]
+                for f in range(len(count)):
+                    o = origin[f]
+                    of_q, of_r = _step(o, q[f]), _step(o, r[f])
+                    of_s, of_t = _step(o, s[f]), _step(o, t[f])
+                    total[f] += of_q + of_r + of_s + of_t
+                    square[f] += of_q**2 + of_r**2 + of_s**2 + of_t**2
             for f in range(len(count)):
                 origin[f], square[f] = _centred(count[f], origin[f], total[f], square[f])
 
 
 @helper
-def _add_known(
-    x: np.ndarray, count: np.ndarray, origin: np.ndarray, total: np.ndarray, square: np.ndarray
-) -> None:
+def _count_known(x: np.ndarray, count: np.ndarray, origin: np.ndarray) -> None:
     for f in range(len(x)):
         is_known = x[f] == x[f]
         origin[f] = x[f] if is_known & (count[f] == 0) else origin[f]
-        step = x[f] - origin[f] if is_known else 0.0
         count[f] += is_known
-        total[f] += step
-        square[f] += step * step
+
+
+@helper
+def _step(origin: float, x: float) -> float:
+    return x - origin if x == x else 0.0
 
 
 @kernel
