@@ -15,6 +15,7 @@ from fsxr.kernels.weka_folds import FOLDS, weka_folds
 
 _LANES = 256
 _SHIFT, _FOLD = 4, 15  # a sample's code is its class << _SHIFT | its fold
+_UP, _DOWN, _UNSEEN = 0, 1, 2  # a held-out value goes with the next known one, or the last, or none
 
 
 class _Tile(NamedTuple):
@@ -23,13 +24,14 @@ class _Tile(NamedTuple):
     codes: np.ndarray
     weights: np.ndarray
     ends: np.ndarray  # 1 at the last item of a group of equal values
-    sources: np.ndarray  # the item whose bucket predicts this one when it is held out, or -1
+    sides: np.ndarray  # where the item goes when it is held out
+    known: np.ndarray  # 1 at the end of a group that the fold trains on
     opens: np.ndarray  # 1 at the end of a group that opened a bucket
-    predictions: np.ndarray  # (fold, item, lane): the class of the item's bucket
+    closed: np.ndarray  # there, the majority of the bucket below
 
 
 class _Walk(NamedTuple):
-    """Where each lane stands on its way up."""
+    """Where each lane stands on its way up, and then down."""
 
     in_group: np.ndarray  # (class, lane)
     in_bucket: np.ndarray  # (class, lane)
@@ -38,6 +40,8 @@ class _Walk(NamedTuple):
     majority: np.ndarray  # the bucket's
     largest: np.ndarray  # and its count
     bucket_size: np.ndarray
+    above: np.ndarray  # on the way down: the class predicted for the next known value
+    hits: np.ndarray
 
 
 def one_r_accuracy(
@@ -56,8 +60,8 @@ def one_r_accuracy(
     totals = np.bincount(codes[rows], minlength=classes << _SHIFT)
     dtype = np.int16 if max(n + 1, len(totals)) < 2**15 else np.int32
     width = _LANES + 32  # rows that lie a power of two apart evict each other from the cache
-    tile = _Tile(*[*np.zeros((5, n + 1, width), dtype), np.zeros((FOLDS, n + 1, width), dtype)])
-    walk = _Walk(*np.zeros((2, classes, width), dtype), *np.zeros((5, width), dtype))
+    tile = _Tile(*np.zeros((7, n + 1, width), dtype))
+    walk = _Walk(*np.zeros((2, classes, width), dtype), *np.zeros((7, width), dtype))
     run, size = new_run(n, len(totals)), min(bucket_size, n + 1)
     hits = [
         _hits(columns.part(stage), values, levels[stage], codes, totals, size, run, tile, walk)
@@ -86,7 +90,7 @@ def _hits(
             sizes[j] = gather(columns, f, codes, totals, run)
             longest = max(longest, sizes[j])
             _load(run, sizes[j], values, levels[f] > 0, tile, at(j))
-            walk.bucket_size[j] = 0 if levels[f] else bucket_size
+            walk.bucket_size[j], walk.hits[j] = 0 if levels[f] else bucket_size, 0
             if columns.gaps[f] < columns.starts[f + 1]:
                 hits[f] = _hits_among_missing(run.missing)
         for j in range(lanes):
@@ -94,12 +98,9 @@ def _hits(
                 tile.weights[at(i), j] = 0
         for fold in range(FOLDS):
             _build_rules(tile, walk, fold, longest, lanes)
-        for i in range(longest):
-            for j in range(lanes):
-                code, source = tile.codes[i, j], tile.sources[i, j]
-                predicted = tile.predictions[at(code & _FOLD), at(max(source, 0)), j]
-                is_right = predicted * (source >= 0) == code >> _SHIFT
-                hits[at(first + j)] += tile.weights[i, j] * is_right
+            _test_rules(tile, walk, fold, longest, lanes)
+        for j in range(lanes):
+            hits[first + j] += walk.hits[j]
     return hits
 
 
@@ -112,17 +113,17 @@ def _load(run: Run, size: int, values: np.ndarray, is_nominal: bool, tile: _Tile
         folds |= 1 << (run.codes[i] & _FOLD)
         tile.ends[i, j] = is_end = i + 1 == size or run.places[i] != run.places[i + 1]
         if is_end:
-            source = i
+            side = _UP
             if folds & (folds - 1) == 0:  # the whole group is held out together
-                source = -1 if is_nominal else _nearest(run, size, values, start, i)
+                side = _UNSEEN if is_nominal else _nearer(run, size, values, start, i)
             for member in range(start, i + 1):
-                tile.sources[at(member), j] = source
+                tile.sides[at(member), j] = side
             start, folds = i + 1, 0
 
 
 @helper
-def _nearest(run: Run, size: int, values: np.ndarray, start: int, end: int) -> int:
-    """The last item of the nearest group with a sample of another fold. The upper wins a tie."""
+def _nearer(run: Run, size: int, values: np.ndarray, start: int, end: int) -> int:
+    """The side of the nearest sample of another fold. The upper wins a tie."""
     fold, above = run.codes[at(end)] & _FOLD, end + 1
     while above < size and run.codes[at(above)] & _FOLD == fold:
         above += 1
@@ -130,11 +131,9 @@ def _nearest(run: Run, size: int, values: np.ndarray, start: int, end: int) -> i
     while below >= 0 and run.codes[at(below)] & _FOLD == fold:
         below -= 1
     if above == size:
-        return end  # in the last bucket
-    while above + 1 < size and run.places[at(above)] == run.places[at(above + 1)]:
-        above += 1
+        return _DOWN
     border = (values[at(run.places[at(max(below, 0))])] + values[at(run.places[at(above)])]) / 2
-    return above if (below < 0) | (values[at(run.places[at(end)])] >= border) else end
+    return _UP if (below < 0) | (values[at(run.places[at(end)])] >= border) else _DOWN
 
 
 @helper
@@ -157,14 +156,12 @@ def _build_rules(tile: _Tile, walk: _Walk, fold: int, items: int, lanes: int) ->
                 in_group[c, j] = count = narrow(in_group[c, j] + weight * counts)
                 leader[j], lead[j] = narrow(c) if count > most else best, max(count, most)
         for j in range(lanes):
-            tile.opens[i, j] = (
-                (tile.ends[i, j] > zero)
-                & (lead[j] > zero)
-                & (largest[j] >= walk.bucket_size[j])
-                & (leader[j] != majority[j])
-            )
+            tile.known[i, j] = (tile.ends[i, j] > zero) & (lead[j] > zero)
         for j in range(lanes):
-            tile.predictions[fold, i, j] = majority[j]
+            is_full = largest[j] >= walk.bucket_size[j]
+            tile.opens[i, j] = (tile.known[i, j] > zero) & is_full & (leader[j] != majority[j])
+        for j in range(lanes):
+            tile.closed[i, j] = majority[j]
             largest[j] = lead[j] = majority[j] = zero
         for c in range(len(in_group)):
             for j in range(lanes):
@@ -174,11 +171,23 @@ def _build_rules(tile: _Tile, walk: _Walk, fold: int, items: int, lanes: int) ->
                 count = narrow(in_bucket[c, j] * (1 - tile.opens[i, j]) + joining)
                 in_bucket[c, j] = count
                 majority[j], largest[j] = narrow(c) if count > most else best, max(count, most)
-    for i in range(items - 1, -1, -1):  # a bucket predicts the majority that it ends with
-        predictions, opens = tile.predictions[fold, i], tile.opens[i]
+
+
+@helper
+def _test_rules(tile: _Tile, walk: _Walk, fold: int, items: int, lanes: int) -> None:
+    """Walk back down, since a bucket predicts the majority that it ends with."""
+    narrow, majority, above = tile.codes.dtype.type, walk.majority, walk.above
+    for step in range(items):
+        i = at(abs(items - 1 - step))  # LLVM runs scalar code if it sees the rows go backwards
         for j in range(lanes):
-            before, final = predictions[j], majority[j]
-            predictions[j], majority[j] = final, before if opens[j] else final
+            final, upper, lower = majority[j], above[j], tile.closed[i, j]
+            above[j] = final if tile.known[i, j] else upper
+            majority[j] = lower if tile.opens[i, j] else final
+        for j in range(lanes):
+            side = tile.sides[i, j]
+            predicted = above[j] * (side == narrow(_UP)) + majority[j] * (side == narrow(_DOWN))
+            is_right = narrow(predicted << _SHIFT | fold) == tile.codes[i, j]
+            walk.hits[j] += narrow(tile.weights[i, j] * is_right)
 
 
 @helper
