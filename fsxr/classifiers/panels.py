@@ -17,7 +17,7 @@ def predict(
     sizes: np.ndarray,
 ) -> Predictions:
     """Train on the drawn samples and predict the others, from the first `sizes` columns."""
-    data, columns = _narrowed(data, columns[: sizes[-1]])
+    data, columns = _narrowed(data, columns[: sizes[-1]], fits=1)
     model = classifier.start(Split.of(data, draws), False)
     predicted, evidence = map(np.concatenate, zip(*_run(model, columns, sizes), strict=True))
     return Predictions(data.y[model.split.test], predicted, model.confidence(evidence))
@@ -32,7 +32,7 @@ def cross_validated(
     alone: bool = False,
 ) -> np.ndarray:
     """The pooled accuracy of the first `sizes` columns or, with `alone`, of the last of each."""
-    data, columns = _narrowed(data, columns[: sizes[-1]])
+    data, columns = _narrowed(data, columns[: sizes[-1]], fits=len(folds))
     hits = np.zeros(len(sizes))
     for draws in folds:
         model, y = classifier.start(Split.of(data, draws), alone), data.y[draws == 0]
@@ -41,10 +41,11 @@ def cross_validated(
     return hits / np.count_nonzero(folds == 0)
 
 
-def _narrowed(data: Training, columns: np.ndarray) -> tuple[Training, np.ndarray]:
-    """A copy of the columns alone, and their places in it, if they are a small part of the data."""
+def _narrowed(data: Training, columns: np.ndarray, fits: int) -> tuple[Training, np.ndarray]:
+    """A copy of the columns alone, and their places in it, if that saves the fits some time."""
     matrix = data.matrix
-    if 4 * len(columns) > data.n_features:
+    # Picking out a dense column costs about as much as reading sixteen in passing.
+    if len(columns) / data.n_features > (1 / 4 if matrix.is_sparse else min(1 / 4, fits / 16)):
         return data, columns
     X = matrix.values[:, columns] if matrix.is_sparse else matrix.values.take(columns, axis=1)
     narrow = Matrix(X, matrix.names[columns], matrix.levels[columns])
