@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 from benchmarks.data import SHARED
 
 STUDY = """
@@ -33,6 +35,12 @@ def process(*arguments, **environment):
         return time.perf_counter() - start, usage.ru_maxrss / 1e6
 
 
+def study_seconds(threads):
+    with TemporaryDirectory() as folder:
+        process("-c", STUDY, SHARED / "data" / "leukemia.csv.gz", threads, f"{folder}/time")
+        return float(Path(folder, "time").read_text())
+
+
 def rows():
     imports = min(process("-c", "import xarray, dask.array")[0] for _ in range(3))
     helping = min(process("-m", "fsxr", "--help")[0] for _ in range(3))
@@ -48,13 +56,10 @@ def rows():
         yield f"`fsxr reproduce {paper}`", f"{seconds:.0f} s, {memory:.2f} GB", ""
     seconds, memory = process("-m", "fsxr", "run", SHARED / "data" / "prostate.csv.gz")
     yield "`fsxr run` on Prostate", f"{seconds:.0f} s, {memory:.2f} GB", "under 1.5 GB"
-    times = []
-    for threads in (1, 2):
-        with TemporaryDirectory() as folder:
-            process("-c", STUDY, SHARED / "data" / "leukemia.csv.gz", threads, f"{folder}/time")
-            times.append(float(Path(folder, "time").read_text()))
-    yield "The default study of Leukemia, two threads", f"{times[1]:.1f} s", ""
-    yield "Two threads against one", f"{times[0] / times[1]:.2f}x", "1.8x"
+    one, two = np.array([[study_seconds(1), study_seconds(2)] for _ in range(5)]).T
+    yield "The default study of Leukemia, two threads", f"{np.median(two):.1f} s", ""
+    least, median, most = np.quantile(one / two, [0, 0.5, 1])
+    yield "Two threads against one", f"{median:.2f}x ({least:.2f} to {most:.2f})", "1.8x"
 
 
 def main():
