@@ -51,8 +51,11 @@ def path(Z: np.ndarray, target: np.ndarray, l1_ratio: float) -> Iterator[Step]:
             before, residuals = residuals, target - fitted
             _update_pulls(Z, before, residuals, l1 * (2 * _PATH[1] - 1), pull)
             wanted = ~working & (pull > l1)
-        # Features that enter within one step are told apart by interpolation.
         new = np.flatnonzero((coefficients != 0) & ~has_entered)
+        if len(new) == 0:
+            yield Step(previous, new, np.empty(0))
+            continue
+        # Features that enter within one step are told apart by interpolation.
         has_entered[new] = True
         rows = Z[new]
         excess = np.abs(coefficients[new]) * (rows**2 @ (fitted * (1 - fitted)) / n + l2)
