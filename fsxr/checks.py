@@ -54,9 +54,11 @@ def check_draws(draws: np.ndarray) -> None:
 
 def sum_of_squares(X: Any) -> float:
     """One quick pass that tells much: it is NaN if there are gaps, and huge if any value is."""
-    values = (X.data if scipy.sparse.issparse(X) else X).ravel("K")
+    values = X.data if scipy.sparse.issparse(X) else X
     with np.errstate(all="ignore"):
-        return float(values @ values)
+        if not values.flags.forc:  # part of a table, which ravel would copy
+            return float(np.einsum("...i,...i", values, values).sum())
+        return float(values.ravel("K") @ values.ravel("K"))
 
 
 def check_values(X: Any, names: np.ndarray, squares: float | None = None) -> None:

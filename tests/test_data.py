@@ -98,6 +98,7 @@ def test_names_that_differ_only_in_type_are_repeats():
         ((X, Y, ["p", "q", np.nan, "r"]), "group is missing for 1"),
         ((TABLE.replace(4.0, -np.inf), Y), "infinite values.*'g'. Replace them"),
         ((scipy.sparse.csr_array(np.where(X == 5, np.inf, X)), Y), "infinite values.*'2'"),
+        ((np.where(X == 5, np.inf, X)[:, 1:], Y), "infinite values.*'1'"),
         ((TABLE.assign(g=list("wxyz")), Y), "not numbers: 'g'. Drop them"),
         ((X * 1j, Y), "not numbers"),
         ((X[:, 0], Y), "two dimensions"),

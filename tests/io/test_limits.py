@@ -1,10 +1,11 @@
-"""Small files that stand for large ones, given to the command line under a 4 GB cap."""
+"""What reading costs in memory. Small files stand for large ones, under a 4 GB cap."""
 
 import gzip
 import json
 import struct
 import subprocess
 import sys
+import tracemalloc
 import zipfile
 
 import h5py
@@ -15,6 +16,8 @@ import pyarrow.parquet
 import pytest
 import scipy.io
 import zarr
+
+from fsxr.io import read
 
 CAPPED = """
 import contextlib, io, json, resource, sys
@@ -137,3 +140,14 @@ def test_within_the_limits_but_past_the_memory(tmp_path):
     lines = [f"inspect {name}" for name in DECLARED]
     for name, said in zip(DECLARED, answers(tmp_path, lines), strict=True):
         assert f"{name}: It does not fit the memory at hand." in said
+
+
+def test_a_large_table_is_held_once(save, monkeypatch):
+    monkeypatch.setattr("fsxr.io.text._BLOCK", 2**15)  # so that the blocks in hand weigh little
+    header = "id," + ",".join(f"g{at}" for at in range(1000)) + ",class\n"
+    file = save(header + "".join(f"s{at},{'1.5,' * 1000}{'ab'[at % 2]}\n" for at in range(2000)))
+    read(file)  # loads the libraries
+    tracemalloc.start()
+    X, peak = read(file)["X"], tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1.5 * X.nbytes
