@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 Kernel = Callable[..., Any]
 
@@ -33,8 +34,8 @@ def kernel(function: Kernel) -> Kernel:
 def helper(function: Kernel) -> Kernel:
     """Compile a function that only kernels call. It must not allocate or return arrays."""
     # Without reference counts, passing an array costs nothing.
-    private: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
-    return numba.njit(forceinline=True, **private, **_OPTIONS)(function)
+    # Under njit, each constant argument would have the function compiled once more.
+    return register_jitable(forceinline=True, _nrt=False, **_OPTIONS)(function)
 
 
 def frozen(array: Any, dtype: Any) -> np.ndarray:
