@@ -15,11 +15,14 @@ _BAND = 128  # rows at a time, likewise
 def _diff(a: float, b: float, levels: np.ndarray | None, f: int) -> float:
     if levels is None:
         return abs(a - b)
-    known = a if a == a else b
-    if_missing = max(known, 1 - known) if known == known else 1.0
-    if_missing = 1 - 1 / levels[f] if levels[f] > 0 else if_missing
-    # Codes differ by at least 1, and scaled numbers by at most 1.
-    return min(abs(a - b), 1.0) if (a == a) & (b == b) else if_missing
+    # Each choice is between values at hand, since a branch would keep the loops from vectorising.
+    known, level, gap = a if a == a else b, levels[f], abs(a - b)
+    rest, unlike = 1 - known, 1 - 1 / level
+    farthest = known if known > rest else rest
+    farthest = farthest if farthest == farthest else 1.0
+    if_missing = unlike if level > 0 else farthest
+    gap = 1.0 if gap > 1.0 else gap  # codes differ by at least 1, and scaled numbers by at most 1
+    return gap if gap == gap else if_missing
 
 
 @kernel
