@@ -1,15 +1,18 @@
 """Time and memory with ten times the input, and the share of a study that is spent in kernels."""
 
-import cProfile
-import pstats
+import signal
+import time
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import walk_stack
 
 import fsxr
 from benchmarks.data import microarray
 from benchmarks.harness import compile_kernels, cpu_seconds, seconds_and_megabytes
 
 RANKERS = ["info_gain", "one_r", "relieff", "fisher"]
+PACKAGE = Path(fsxr.__file__).parent
 
 
 def costs(features, replicates):
@@ -31,15 +34,22 @@ def costs(features, replicates):
 
 
 def kernel_share():
-    data, profile = microarray("leukemia"), cProfile.Profile()
+    """By sampling, since cProfile slows the Python around the kernels by a tenth of the study."""
+    data, spent = microarray("leukemia"), Counter()
 
-    def study(data):
-        with TemporaryDirectory() as store:
-            fsxr.Study(data).run(store)
+    def sample(_, frame):
+        # Python hears the signal as a compiled call returns, often in Numba's own code.
+        folders = (Path(caller.f_code.co_filename).parent for caller, _ in walk_stack(frame))
+        ours = next((folder.name for folder in folders if folder.is_relative_to(PACKAGE)), "")
+        spent[ours] += time.process_time() - start - spent.total()
 
-    total = cpu_seconds(lambda: profile.runcall(study, data), repeats=1)
-    own_times = pstats.Stats(profile).stats.items()
-    return sum(t[2] for (file, *_), t in own_times if Path(file).parent.name == "kernels") / total
+    signal.signal(signal.SIGPROF, sample)
+    with TemporaryDirectory() as store:
+        start = time.process_time()
+        signal.setitimer(signal.ITIMER_PROF, 0.01, 0.01)
+        cpu_seconds(lambda: fsxr.Study(data).run(store), repeats=1)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+    return spent["kernels"] / spent.total()
 
 
 def main():
@@ -49,7 +59,7 @@ def main():
     for name, (seconds, _) in base.items():
         cells = (f"{of[name][0] / seconds:.1f}x, {of[name][1]:.0f} MB" for of in larger)
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    print(f"\nThe default study of Leukemia spends {kernel_share():.0%} in kernels, when profiled.")
+    print(f"\nThe default study of Leukemia spends {kernel_share():.0%} in kernels.")
 
 
 if __name__ == "__main__":
