@@ -58,7 +58,8 @@ def sum_of_squares(X: Any) -> float:
     with np.errstate(all="ignore"):
         if not values.flags.forc:  # part of a table, which ravel would copy
             return float(np.einsum("...i,...i", values, values).sum())
-        return float(values.ravel("K") @ values.ravel("K"))
+        flat = values.ravel("K")
+        return float(flat @ flat)
 
 
 def check_values(X: Any, names: np.ndarray, squares: float | None = None) -> None:
