@@ -3,6 +3,7 @@
 import signal
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from traceback import walk_stack
@@ -26,6 +27,14 @@ def costs(features, replicates):
         "similarity": lambda: fsxr.similarity(ranks),
         "stability, Kuncheva": lambda: fsxr.stability(ranks, indices="kuncheva"),
         "stability, Jaccard": lambda: fsxr.stability(ranks, indices="jaccard"),
+        "stability_interval": lambda: fsxr.stability_interval(ranks),
+        "rank_similarity": lambda: fsxr.rank_similarity(ranks),
+        **{
+            f"rank_stability, {index}": partial(fsxr.rank_stability, ranks, index)
+            for index in ("spearman", "kendall", "rbo")
+        },
+        "consensus": lambda: fsxr.consensus(ranks, dim="replicate"),
+        "redundancy": lambda: fsxr.redundancy(ranks),
         "histogram": lambda: fsxr.histogram(ranks),
         "select": lambda: fsxr.select(data, "fisher", n=replicates),
         "evaluate": lambda: fsxr.evaluate(data, "fisher"),
